@@ -1,0 +1,46 @@
+"""Check a component's constructor arguments against its annotations, and remember them."""
+
+import functools
+import inspect
+from typing import Any
+
+from pydantic import ConfigDict, ValidationError, validate_call
+
+from seedtopic.errors import SeedTopicError
+
+_STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True, allow_inf_nan=False)
+
+
+def check_and_record_arguments(cls: Any, name: str) -> None:
+    """Wrap the constructor of `cls`, since gin itself accepts a value of any type."""
+    constructor = cls.__init__
+    signature = inspect.signature(constructor)
+    checked = validate_call(config=_STRICT)(constructor)
+
+    @functools.wraps(constructor)
+    def construct(self: object, *args: Any, **kwargs: Any) -> None:
+        try:
+            bound = signature.bind(self, *args, **kwargs)
+        except TypeError as error:
+            raise SeedTopicError(f"{name}: {error}.") from None
+        bound.apply_defaults()
+        arguments = dict(list(bound.arguments.items())[1:])
+        try:
+            checked(self, **arguments)
+        except ValidationError as error:
+            first = error.errors()[0]
+            given = first["input"]
+            if isinstance(given, type):
+                shown = f"the class itself (write @{given.__name__}() with brackets)"
+            else:
+                shown = type(given).__name__ if hasattr(given, "_arguments") else repr(given)
+            raise SeedTopicError(f"{name}.{first['loc'][0]}: {first['msg']}, not {shown}.") from None
+        vars(self)["_arguments"] = arguments
+
+    construct.__signature__ = signature  # type: ignore[attr-defined]  # gin reads this, not __wrapped__
+    cls.__init__ = construct
+
+
+def recorded_arguments(component: object) -> dict[str, Any]:
+    """The arguments that a registered component was built with, defaults included."""
+    return vars(component)["_arguments"]
