@@ -1,0 +1,60 @@
+"""The training counts on a device, and the statistics that components share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from seedtopic.core.sparse import SparseMatrix
+
+
+def tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
+    """`(1 + log count) * idf`, in rows of unit length."""
+    weights = (1 + counts.values.log()) * counts.by_column(idf)
+    lengths = counts.with_values(weights.square()).row_sums().sqrt()
+    return counts.with_values(weights / counts.by_row(lengths))
+
+
+def normalize(scores: Tensor, dim: int) -> Tensor:
+    """Scale non-negative scores to sum to 1. Where they are all 0, they stay so."""
+    return scores / scores.sum(dim, keepdim=True).clamp_min(1e-30)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Documents x words. No document is empty, and every word occurs."""
+
+    counts: SparseMatrix
+
+    def __len__(self) -> int:
+        return self.counts.shape[0]
+
+    @property
+    def device(self) -> torch.device:
+        return self.counts.values.device
+
+    @cached_property
+    def document_frequency(self) -> Tensor:
+        return self.counts.pattern.column_sizes.float()
+
+    @cached_property
+    def word_shares(self) -> Tensor:
+        """Each word's share of all tokens."""
+        return normalize(self.counts.T.row_sums(), 0)
+
+    @cached_property
+    def idf(self) -> Tensor:
+        return 1 + ((1 + len(self)) / (1 + self.document_frequency)).log()
+
+    @cached_property
+    def tfidf(self) -> SparseMatrix:
+        return tfidf(self.counts, self.idf)
+
+    def topic_words(self, proportions: Tensor) -> Tensor:
+        """Words x topics: the word distributions that follow from each document's topic proportions.
+
+        Each topic is smoothed towards the corpus, by a quarter of a token for each word.
+        """
+        smoothing = 0.25 * len(self.word_shares) * self.word_shares[:, None]
+        return normalize(self.counts.T @ proportions + smoothing, 0)

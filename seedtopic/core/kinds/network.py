@@ -1,0 +1,75 @@
+"""The parts of the neural model that hold its weights."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, NamedTuple
+
+from torch import Tensor
+
+from seedtopic.core.kinds.base import Component
+from seedtopic.core.problem import Problem, Shape
+from seedtopic.core.sparse import SparseMatrix
+
+if TYPE_CHECKING:
+    from seedtopic.core.step import Step
+
+
+class Part(Component):
+    def allocate(self, shape: Shape, embedding_size: int) -> None:
+        """Create parameters and buffers. Called before training, and before saved values are loaded."""
+
+    def prepare(self, problem: Problem) -> None:
+        """Fill buffers from the training data."""
+
+
+class Encoding(NamedTuple):
+    mean: Tensor
+    """B x K: the mean of the logits of theta."""
+    log_variance: Tensor
+    """B x K"""
+    embedding: Tensor
+    """B x E: the documents' places among the word embeddings."""
+
+
+class DocumentEncoder(Part):
+    """Maps documents to a logistic-normal distribution over topic proportions."""
+
+    @abstractmethod
+    def forward(self, counts: SparseMatrix, embeddings: Tensor) -> Encoding:
+        """Encode B x V counts, given the V x E word embeddings."""
+
+
+class WordEncoder(Part):
+    """Maps a word, out of context, to topics."""
+
+    @abstractmethod
+    def forward(self, vectors: Tensor) -> Tensor:
+        """U x E embeddings to U x K logits."""
+
+
+class Posterior(Part):
+    """Assigns each token a distribution q over topics, and sums the losses that follow from it."""
+
+    @abstractmethod
+    def forward(
+        self, counts: SparseMatrix, log_theta: Tensor, log_phi: Tensor, log_beta: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """For each document, `-sum_n q_n . log beta_n` and `sum_n KL(q_n || theta)`.
+
+        `counts` is B x U, `log_theta` B x K, and `log_phi` and `log_beta` are U x K.
+        """
+
+
+class Decoder(Part):
+    """Holds each topic's distribution over words."""
+
+    @abstractmethod
+    def forward(self) -> Tensor:
+        """V x K: log beta, normalised over words."""
+
+    @abstractmethod
+    def start_at(self, topic_words: Tensor) -> None:
+        """Move as near as possible to these V x K distributions. Called after `prepare`."""
+
+    def token_losses(self, step: "Step", posterior: Posterior) -> tuple[Tensor, Tensor]:
+        """Reconstruction and token divergence. A decoder without a per-word posterior overrides this."""
+        return posterior(step.word_counts, step.log_theta, step.log_phi, self().index_select(0, step.words))

@@ -1,0 +1,85 @@
+"""The kinds that add terms to the objective. They have no trained weights, and are not saved."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from seedtopic.core.kinds.base import Component
+from seedtopic.core.layers import TfidfScorer
+from seedtopic.core.problem import Problem
+from seedtopic.core.sparse import SparseMatrix
+
+if TYPE_CHECKING:
+    from seedtopic.core.step import Step
+
+
+class LossSource(Component):
+    def __init__(self, weight: float) -> None:
+        super().__init__()
+        self.weight = weight
+
+    def prepare(self, problem: Problem) -> None:
+        """Work out whatever depends on the training data, once."""
+
+    @abstractmethod
+    def forward(self, step: "Step") -> dict[str, Tensor]:
+        """Named scalar losses, each a mean over the batch. The model multiplies them by `weight`."""
+
+
+class Regularizer(LossSource):
+    """A loss that needs no targets."""
+
+
+@dataclass(frozen=True)
+class Targets:
+    """Distributions over topics to train towards. A row of zeros means no target."""
+
+    documents: Tensor | None = None
+    """Training documents x K"""
+    words: Tensor | None = None
+    """V x K"""
+    scorer: TfidfScorer | None = None
+    """Gives the logits of the document target for any text. A warm start needs it."""
+
+
+class Supervision(LossSource):
+    """Turns the seeds into targets. The losses are KL(target || theta) and each token's KL(target || phi)."""
+
+    targets: Targets
+
+    def __init__(self, weight: float, word_scale: float = 1.0) -> None:
+        super().__init__(weight)
+        self.word_scale = word_scale
+
+    @abstractmethod
+    def make_targets(self, problem: Problem) -> Targets: ...
+
+    def prepare(self, problem: Problem) -> None:
+        self.targets = self.make_targets(problem)
+
+    def forward(self, step: "Step") -> dict[str, Tensor]:
+        losses = {}
+        if self.targets.documents is not None:
+            losses["document_target"] = _divergence(self.targets.documents[step.rows], step.log_theta).mean()
+        if self.targets.words is not None:
+            by_word = _divergence(self.targets.words.index_select(0, step.words), step.log_phi)
+            losses["word_target"] = self.word_scale * (step.word_counts @ by_word[:, None]).mean()
+        return losses
+
+
+class Augmentation(Component):
+    """Makes a perturbed copy of a batch."""
+
+    def prepare(self, problem: Problem) -> None:
+        """Work out whatever depends on the training data, once."""
+
+    @abstractmethod
+    def forward(self, counts: SparseMatrix) -> SparseMatrix:
+        """B x V counts to B x V counts, drawn afresh from torch's random state."""
+
+
+def _divergence(target: Tensor, log_estimate: Tensor) -> Tensor:
+    return (target * (target.clamp_min(torch.finfo(target.dtype).tiny).log() - log_estimate)).sum(1)

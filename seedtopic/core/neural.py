@@ -1,0 +1,148 @@
+"""SeededNTM, assembled from components. It owns the objective; the trainer owns the loop."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from seedtopic.core.kinds import (
+    Decoder,
+    DocumentEncoder,
+    Encoding,
+    LossSource,
+    Model,
+    Posterior,
+    Regularizer,
+    Supervision,
+    WordEncoder,
+)
+from seedtopic.core.kinds.base import History
+from seedtopic.core.kinds.network import Part
+from seedtopic.core.layers import TfidfScorer
+from seedtopic.core.problem import Problem, Shape
+from seedtopic.core.sparse import SparseMatrix
+from seedtopic.core.step import Step
+from seedtopic.core.trainer import Term, Trainer
+from seedtopic.errors import SeedTopicError
+from seedtopic.registry import register
+
+
+@register("model", "NeuralModel")
+class NeuralModel(Model):
+    """SeededNTM (Lin et al. 2023): a variational topic model, steered by targets made from the seeds.
+
+    loss = reconstruction + t * divergence_weight * divergence + each source's weight * its terms,
+    where t rises from 0 to 1 over the run. The prior on theta approximates Dirichlet(concentration).
+
+    With `warm_start`, both encoders learn a correction to the first supervision source that offers
+    a scorer, and the decoder starts from that source's topics.
+    """
+
+    training_only = ("supervision", "regularizers", "trainer", "concentration", "divergence_weight")
+    start_word_logits: Tensor
+
+    def __init__(
+        self,
+        encoder: DocumentEncoder,
+        word_encoder: WordEncoder,
+        decoder: Decoder,
+        posterior: Posterior,
+        supervision: Sequence[Supervision] = (),
+        regularizers: Sequence[Regularizer] = (),
+        trainer: Trainer | None = None,
+        embedding_size: PositiveInt = 300,
+        concentration: PositiveFloat = 1.0,
+        divergence_weight: NonNegativeFloat = 1.0,
+        warm_start: bool = False,
+    ) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.word_encoder = word_encoder
+        self.decoder = decoder
+        self.posterior = posterior
+        # Plain lists, so that these stay out of the saved weights.
+        self.supervision = list(supervision)
+        self.regularizers = list(regularizers)
+        self.trainer = trainer or Trainer()
+        self.embedding_size = embedding_size
+        self.concentration = concentration
+        self.divergence_weight = divergence_weight
+        self.warm_start = warm_start
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.encoder, self.word_encoder, self.decoder, self.posterior]
+
+    @property
+    def loss_sources(self) -> list[LossSource]:
+        return [*self.supervision, *self.regularizers]
+
+    def allocate(self, shape: Shape) -> None:
+        self.embeddings = nn.Parameter(torch.randn(shape.words, self.embedding_size).mul_(0.02))
+        for part in self.parts:
+            part.allocate(shape, self.embedding_size)
+        if self.warm_start:
+            self.start_scorer = TfidfScorer.blank(shape)
+            self.register_buffer("start_word_logits", torch.zeros(shape))
+
+    @torch.no_grad()
+    def prepare(self, problem: Problem) -> None:
+        for part in self.parts:
+            part.prepare(problem)
+        for source in self.loss_sources:
+            source.prepare(problem)
+        if self.warm_start:
+            self._start_from_targets(problem)
+
+    def fit(self, problem: Problem) -> History:
+        self.prepare(problem)
+        return self.trainer.train(self, self.objective, problem.corpus)
+
+    def objective(self, rows: Tensor, counts: SparseMatrix, progress: float) -> dict[str, Term]:
+        step = Step(self, rows, counts)
+        reconstruction, token_divergence = self.decoder.token_losses(step, self.posterior)
+        divergence = self._divergence_from_prior(step.encoding) + token_divergence
+        terms = {
+            "reconstruction": Term(reconstruction.mean(), 1.0),
+            "divergence": Term(divergence.mean(), progress * self.divergence_weight),
+        }
+        for position, source in enumerate(self.loss_sources, start=1):
+            for name, value in source(step).items():
+                terms[f"{name}_{position}" if name in terms else name] = Term(value, source.weight)
+        return terms
+
+    def encode(self, counts: SparseMatrix) -> Encoding:
+        encoding = self.encoder(counts, self.embeddings)
+        return (
+            encoding._replace(mean=encoding.mean + self.start_scorer(counts)) if self.warm_start else encoding
+        )
+
+    def encode_words(self, words: Tensor) -> Tensor:
+        logits = self.word_encoder(self.embeddings.index_select(0, words))
+        return logits + self.start_word_logits.index_select(0, words) if self.warm_start else logits
+
+    def proportions(self, counts: SparseMatrix) -> Tensor:
+        return self.encode(counts).mean.softmax(1)
+
+    def topic_words(self) -> Tensor:
+        return self.decoder().exp()
+
+    def _divergence_from_prior(self, encoding: Encoding) -> Tensor:
+        variance = (1 - 1 / encoding.mean.shape[1]) / self.concentration
+        log_ratio = encoding.log_variance - math.log(variance)
+        return (log_ratio.exp() + encoding.mean.square() / variance - 1 - log_ratio).sum(1) / 2
+
+    def _start_from_targets(self, problem: Problem) -> None:
+        scorer = next((source.targets.scorer for source in self.supervision if source.targets.scorer), None)
+        if scorer is None:
+            raise SeedTopicError(
+                "NeuralModel.warm_start needs a supervision source that offers a scorer, such as "
+                "RefinedTargets. Add one, or set NeuralModel.warm_start = False."
+            )
+        self.start_scorer.load_state_dict(scorer.state_dict())
+        topic_words = problem.corpus.topic_words(scorer(problem.corpus.counts).softmax(1))
+        self.decoder.start_at(topic_words)
+        # With phi proportional to beta, the context posterior is the exact one.
+        self.start_word_logits.copy_(topic_words.log())

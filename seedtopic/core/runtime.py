@@ -1,0 +1,51 @@
+"""Device, threads and random state: set for one piece of work, then put back."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import torch
+
+from seedtopic.errors import SeedTopicError, require_whole
+
+# torch's random state is global, so fits in different threads take turns.
+_random_state_lock = threading.RLock()
+
+
+def choose_device(name: str | None) -> torch.device:
+    """`cpu`, `cuda` or `cuda:N`. By default, CUDA where it is available."""
+    if name in (None, "auto"):
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    available = ["cpu", "cuda", *gpus] if gpus else ["cpu"]
+    if name not in available:
+        raise SeedTopicError(
+            f"The device {name!r} is not available here. Use one of: {', '.join(available)}."
+        )
+    return torch.device(name)
+
+
+@contextmanager
+def limited_threads(threads: int | None) -> Iterator[None]:
+    with ExitStack() as restore:
+        if threads is not None:
+            restore.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(require_whole("threads", threads, 1, 1024))
+        yield
+
+
+@contextmanager
+def repeatable(random_state: int, device: torch.device) -> Iterator[None]:
+    """Seed torch and choose deterministic kernels, without disturbing the caller's random numbers."""
+    gpus = [device] if device.type == "cuda" else []
+    with _random_state_lock, torch.random.fork_rng(gpus), ExitStack() as restore:
+        torch.default_generator.manual_seed(random_state)
+        if gpus:
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(random_state)
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            if not torch.are_deterministic_algorithms_enabled():
+                restore.callback(torch.use_deterministic_algorithms, False)
+                torch.use_deterministic_algorithms(True, warn_only=True)
+        yield

@@ -1,0 +1,177 @@
+"""Sparse matrices on any torch device, with the two products that the models are made of.
+
+Both products, and both of their gradients, cost one pass over the non-zeros. They rest on
+`embedding_bag`, which on a CPU is several times faster than torch's sparse product and its gradient.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import embedding_bag, pad
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """Where the non-zeros are, in CSR order. Matrices that share a pattern share its cached views."""
+
+    offsets: Tensor
+    columns: Tensor
+    width: int
+
+    @property
+    def height(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def rows(self) -> Tensor:
+        return torch.repeat_interleave(self.offsets.diff(), output_size=len(self.columns))
+
+    @cached_property
+    def column_sizes(self) -> Tensor:
+        return torch.bincount(self.columns, minlength=self.width)
+
+    @cached_property
+    def transposition(self) -> tuple["Pattern", Tensor]:
+        """The transposed pattern, and the order in which it visits the non-zeros."""
+        order = self.columns.argsort(stable=True)
+        return Pattern(_offsets(self.column_sizes), self.rows.index_select(0, order), self.height), order
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """A CSR matrix. Gradients flow through `values` and through dense operands."""
+
+    pattern: Pattern
+    values: Tensor
+
+    @classmethod
+    def from_scipy(cls, matrix: sparse.csr_array, device: torch.device | str = "cpu") -> "SparseMatrix":
+        offsets, columns = (
+            torch.as_tensor(indices, dtype=torch.int32, device=device)
+            for indices in (matrix.indptr, matrix.indices)
+        )
+        return cls(Pattern(offsets, columns, matrix.shape[1]), torch.as_tensor(matrix.data, device=device))
+
+    @classmethod
+    def from_entries(
+        cls, rows: Tensor, columns: Tensor, values: Tensor, shape: tuple[int, int]
+    ) -> "SparseMatrix":
+        """Entries may come in any order. Those in one cell are summed, and zeros are dropped."""
+        height, width = shape
+        kept = values != 0
+        cells, cell_of_entry = (rows.long() * width + columns)[kept].unique(return_inverse=True)
+        summed = values.new_zeros(len(cells)).index_add_(0, cell_of_entry, values[kept])
+        offsets = _offsets(torch.bincount(cells // width, minlength=height))
+        return cls(Pattern(offsets, (cells % width).int(), width), summed)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pattern.height, self.pattern.width
+
+    @cached_property
+    def T(self) -> "SparseMatrix":
+        pattern, order = self.pattern.transposition
+        return SparseMatrix(pattern, self.values.index_select(0, order))
+
+    def with_values(self, values: Tensor) -> "SparseMatrix":
+        return SparseMatrix(self.pattern, values)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(self, self.values, dense)
+
+    def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
+        """The cells of `left @ right.T` at this matrix's non-zeros."""
+        return _SampledProduct.apply(self.pattern, left, right)
+
+    def row_sums(self) -> Tensor:
+        return (self @ self.values.new_ones(self.pattern.width, 1)).squeeze(1)
+
+    def by_row(self, vector: Tensor) -> Tensor:
+        """For each non-zero, the entry of `vector` for its row."""
+        return vector.index_select(0, self.pattern.rows)
+
+    def by_column(self, vector: Tensor) -> Tensor:
+        """For each non-zero, the entry of `vector` for its column."""
+        return vector.index_select(0, self.pattern.columns)
+
+    def normalize_rows(self) -> "SparseMatrix":
+        return self.with_values(self.values / self.by_row(self.row_sums()))
+
+    def take(self, rows: Tensor) -> "SparseMatrix":
+        starts = self.pattern.offsets[rows]
+        sizes = self.pattern.offsets[rows + 1] - starts
+        offsets = _offsets(sizes)
+        places = (starts - offsets[:-1]).repeat_interleave(sizes)
+        places += torch.arange(len(places), dtype=places.dtype, device=places.device)
+        pattern = Pattern(offsets, self.pattern.columns.index_select(0, places), self.pattern.width)
+        return SparseMatrix(pattern, self.values.index_select(0, places))
+
+    def compact(self) -> tuple[Tensor, "SparseMatrix"]:
+        """The columns that are in use, and the matrix of those columns alone."""
+        used = self.pattern.column_sizes > 0
+        columns = used.nonzero().squeeze(1)
+        pattern = Pattern(self.pattern.offsets, self.by_column(_offsets(used)), len(columns))
+        return columns, SparseMatrix(pattern, self.values)
+
+
+def _offsets(sizes: Tensor) -> Tensor:
+    return pad(sizes.cumsum(0, dtype=torch.int32), (1, 0))
+
+
+def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
+    # Detached operands take the fast kernel, which keeps nothing for a backward pass.
+    return embedding_bag(
+        matrix.pattern.columns,
+        dense.detach().contiguous(),
+        matrix.pattern.offsets,
+        mode="sum",
+        per_sample_weights=matrix.values.detach(),
+        include_last_offset=True,
+    )
+
+
+def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    zeros, shape = left.new_zeros(len(pattern.columns)), (pattern.height, pattern.width)
+    where = torch.sparse_csr_tensor(
+        pattern.offsets, pattern.columns, zeros, shape, device=left.device, check_invariants=False
+    )
+    return torch.sparse.sampled_addmm(where, left.contiguous(), right.contiguous().T).values()
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        ctx.save_for_backward(dense)
+        return _multiply(matrix, dense)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor | None, Tensor | None]:
+        _, values_need_it, dense_needs_it = ctx.needs_input_grad
+        (dense,) = ctx.saved_tensors
+        return (
+            None,
+            _sample(ctx.matrix.pattern, gradient, dense) if values_need_it else None,
+            _multiply(ctx.matrix.T, gradient) if dense_needs_it else None,
+        )
+
+
+class _SampledProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        ctx.save_for_backward(left, right)
+        return _sample(pattern, left, right)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor, Tensor]:
+        left, right = ctx.saved_tensors
+        matrix = SparseMatrix(ctx.pattern, gradient.contiguous())
+        return None, _multiply(matrix, right), _multiply(matrix.T, left)

@@ -1,0 +1,113 @@
+"""The training loop. It knows loss terms by name and weight, and nothing of what they mean."""
+
+import logging
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from seedtopic.core.corpus import Corpus
+from seedtopic.core.kinds.base import History
+from seedtopic.core.sparse import SparseMatrix
+from seedtopic.errors import SeedTopicError, quoted
+from seedtopic.registry import register
+
+logger = logging.getLogger(__name__)
+_REPORTS = 5
+_ADVICE = "Lower Trainer.learning_rate or that term's weight."
+
+
+class Term(NamedTuple):
+    value: Tensor
+    weight: float
+
+
+Objective = Callable[[Tensor, SparseMatrix, float], dict[str, Term]]
+"""From a batch's rows, its counts and the share of training done, to the loss terms."""
+
+
+@register("settings", "Trainer")
+class Trainer:
+    """Adam over shuffled batches.
+
+    It runs for `epochs` passes, held between `min_steps` and `max_steps`. `learning_rates` gives
+    other rates to parts of the model, such as `{'decoder': 0.02}`. With `decay`, all rates fall
+    linearly to 0.
+    """
+
+    def __init__(
+        self,
+        epochs: PositiveFloat = 10,
+        min_steps: PositiveInt = 1,
+        max_steps: PositiveInt | None = None,
+        batch_size: PositiveInt = 64,
+        learning_rate: PositiveFloat = 0.001,
+        learning_rates: dict[str, PositiveFloat] | None = None,
+        decay: bool = False,
+    ) -> None:
+        self.epochs = epochs
+        self.min_steps = min_steps
+        self.max_steps = max_steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.learning_rates = learning_rates or {}
+        self.decay = decay
+
+    def count_steps(self, documents: int) -> int:
+        steps = max(self.min_steps, math.ceil(self.epochs * math.ceil(documents / self.batch_size)))
+        return min(steps, self.max_steps or steps)
+
+    def train(self, model: nn.Module, objective: Objective, corpus: Corpus) -> History:
+        steps = self.count_steps(len(corpus))
+        optimizer = torch.optim.Adam(self._parameter_groups(model), fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: 1 - self.decay * done / steps)
+        history: History = {}
+        model.train()
+        for step, rows in zip(range(1, steps + 1), self._batches(corpus), strict=False):
+            terms = objective(rows, corpus.counts.take(rows), step / steps)
+            weighted = torch.stack([term.value * term.weight for term in terms.values()])
+            _require_finite(weighted, list(terms), step)
+            optimizer.zero_grad()
+            weighted.sum().backward()
+            optimizer.step()
+            schedule.step()
+            for name, value in zip(
+                terms, torch.stack([term.value for term in terms.values()]).tolist(), strict=True
+            ):
+                history.setdefault(name, []).append(value)
+            if step * _REPORTS % steps < _REPORTS:
+                logger.info("Training: step %d of %d, loss %.1f", step, steps, weighted.detach().sum())
+        model.eval()
+        model.zero_grad()
+        if broken := [name for name, values in model.named_parameters() if not values.isfinite().all()]:
+            raise SeedTopicError(
+                f"The last training step made {quoted(broken)} non-finite. Lower Trainer.learning_rate."
+            )
+        return history
+
+    def _batches(self, corpus: Corpus) -> Iterator[Tensor]:
+        while True:
+            yield from torch.randperm(len(corpus), device=corpus.device).split(self.batch_size)
+
+    def _parameter_groups(self, model: nn.Module) -> list[dict[str, object]]:
+        parts: dict[str, list[nn.Parameter]] = {}
+        for name, parameter in model.named_parameters():
+            parts.setdefault(name.partition(".")[0], []).append(parameter)
+        if unknown := [part for part in self.learning_rates if part not in parts]:
+            raise SeedTopicError(
+                f"Trainer.learning_rates names {quoted(unknown)}; the parts are {quoted(parts)}."
+            )
+        return [
+            {"params": parameters, "lr": self.learning_rates.get(part, self.learning_rate)}
+            for part, parameters in parts.items()
+        ]
+
+
+def _require_finite(losses: Tensor, names: list[str], step: int) -> None:
+    if broken := [name for name, finite in zip(names, losses.isfinite().tolist(), strict=True) if not finite]:
+        raise SeedTopicError(
+            f"Training stopped at step {step}: the loss term {quoted(broken)} is not finite. {_ADVICE}"
+        )
