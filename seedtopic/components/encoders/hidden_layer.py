@@ -1,0 +1,26 @@
+"""What the shipped document encoders share: one hidden layer, and two heads on it."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+
+from seedtopic.core.kinds import DocumentEncoder, Encoding
+from seedtopic.core.layers import Linear
+from seedtopic.core.problem import Shape
+
+
+class HiddenLayerEncoder(DocumentEncoder):
+    def __init__(
+        self, hidden_size: PositiveInt = 256, dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    ) -> None:
+        super().__init__()
+        self.hidden_size = hidden_size
+        self.dropout = nn.Dropout(dropout)
+
+    def allocate(self, shape: Shape, embedding_size: int) -> None:
+        self.heads = Linear(self.hidden_size, 2 * shape.topics).start_small()
+
+    def read_out(self, hidden_input: Tensor, embedding: Tensor) -> Encoding:
+        mean, log_variance = self.heads(self.dropout(hidden_input.relu())).chunk(2, dim=1)
+        return Encoding(mean, log_variance, embedding)

@@ -1,0 +1,20 @@
+from pydantic import NonNegativeFloat
+
+from seedtopic.core.corpus import normalize
+from seedtopic.core.kinds import Supervision, Targets
+from seedtopic.core.problem import Problem
+from seedtopic.registry import register
+
+
+@register("supervision", "SeedDocumentTargets")
+class SeedDocumentTargets(Supervision):
+    """The paper's document target: proportional to the mean tf-idf of each topic's seeds.
+
+    A document that holds no seed has no target.
+    """
+
+    def __init__(self, weight: NonNegativeFloat = 2.0) -> None:
+        super().__init__(weight)
+
+    def make_targets(self, problem: Problem) -> Targets:
+        return Targets(documents=normalize(problem.corpus.tfidf @ normalize(problem.seeds, 0), 1))

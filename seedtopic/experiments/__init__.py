@@ -1,0 +1,1 @@
+"""Shipped configs, and the corpus for the demo."""
