@@ -1,0 +1,3 @@
+from seedtopic.cli import main
+
+raise SystemExit(main())

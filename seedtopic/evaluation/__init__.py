@@ -1,0 +1,5 @@
+"""Measure fitted topics."""
+
+from seedtopic.evaluation.summary import evaluate
+
+__all__ = ["evaluate"]
