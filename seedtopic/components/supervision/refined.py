@@ -1,3 +1,4 @@
+import math
 from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -30,7 +31,7 @@ class RefinedTargets(Supervision):
         size_prior: NonNegativeFloat = 3.0,
         keep: Annotated[float, Field(gt=0, le=1)] = 0.85,
         ridge_penalty: PositiveFloat = 2.0,
-        sharpness: PositiveFloat = 10.0,
+        sharpness: PositiveFloat = 1.15,
     ) -> None:
         super().__init__(weight, word_scale)
         self.rounds = rounds
@@ -52,7 +53,9 @@ class RefinedTargets(Supervision):
         )
         weights = refit(corpus.tfidf, logits, keep=self.keep, penalty=self.ridge_penalty)
         # A little of the votes and the seeds decides where the regression has nothing to go on.
-        weights = self.sharpness * (weights + 0.01 * votes + 0.03 * problem.seeds)
+        weights += 0.01 * votes + 0.03 * problem.seeds
+        # With more rivals, the best topic needs a larger lead to reach the same confidence.
+        weights *= self.sharpness * (3 + math.log(problem.shape.topics))
         documents = (corpus.tfidf @ weights).softmax(1)
         words = normalize(corpus.topic_words(documents), 1)
         return Targets(documents, words, TfidfScorer(corpus.idf, weights))
