@@ -4,15 +4,14 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from seedtopic.core.clustering import cluster
 from seedtopic.core.corpus import Corpus
 from seedtopic.core.problem import seed_evidence
 from seedtopic.core.sparse import SparseMatrix
 
 _SURVEY_CLUSTERS = 40
 _DOCUMENTS_PER_CLUSTER = 30
-_MOST_CLUSTERED_DOCUMENTS = 30_000
 _MOST_AUTOMATIC_TOPICS = 30
 
 
@@ -22,53 +21,44 @@ def start_free_topics(corpus: Corpus, seeds: Tensor, wanted: int | Literal["auto
         return seeds.new_zeros(len(corpus), 0)
     evidence = seed_evidence(corpus, seeds)
     has_seed = evidence.sum(1) > 0
-    affinity = _affinity(corpus, evidence)
+    # Clusters must not see the seeds, or each topic would split into documents with and without them.
+    context = corpus.tfidf.with_values(corpus.tfidf.values * corpus.tfidf.by_column(~seeds.any(1)))
+    affinity = _affinity(context, evidence)
     covered = affinity >= 1
-    topics = _count(covered, has_seed, seeds.shape[1]) if wanted == "auto" else wanted
-    start = seeds.new_zeros(len(corpus), topics)
-    if topics:
-        # Documents without seeds come first, from the clusters that lean least to any seeded topic.
-        order = (affinity + has_seed * affinity.max()).argsort(stable=True)
-        fair_share = len(corpus) * topics // (2 * (topics + seeds.shape[1]))
-        rows = order[: max(int((~covered & ~has_seed).sum()), fair_share, topics)]
-        start[rows] = cluster(corpus.tfidf.take(rows), topics)
-    return start
+    topics = count_free_topics(covered, has_seed, seeds.shape[1]) if wanted == "auto" else wanted
+    if topics == 0:
+        return seeds.new_zeros(len(corpus), 0)
+
+    # Documents without seeds come first, from the clusters that lean least to any seeded topic.
+    order = (affinity + has_seed * affinity.max()).argsort(stable=True)
+    fair_share = len(corpus) // (2 * (topics + seeds.shape[1]))
+    fewest = topics * max(1, min(fair_share, _DOCUMENTS_PER_CLUSTER // 2))
+    rows = order[: max(int((~covered & ~has_seed).sum()), fewest)]
+    return seeds.new_zeros(len(corpus), topics).index_copy_(0, rows, cluster(corpus.tfidf.take(rows), topics))
 
 
-def cluster(documents: SparseMatrix, clusters: int, rounds: int = 8) -> Tensor:
-    """Spherical k-means from a random partition. Returns documents x clusters, one-hot."""
-    device = documents.values.device
-    sampled = torch.randperm(documents.shape[0], device=device)[:_MOST_CLUSTERED_DOCUMENTS]
-    sample = documents.take(sampled)
-    one_hot = torch.eye(clusters, device=device)
-    members = one_hot[torch.arange(len(sampled), device=device) % clusters]
-    for remaining in reversed(range(rounds)):
-        centres = sample.T @ members
-        centres /= centres.square().sum(0).sqrt().clamp_min(1e-12)
-        members = functional.embedding(((sample if remaining else documents) @ centres).argmax(1), one_hot)
-    return members
-
-
-def _affinity(corpus: Corpus, evidence: Tensor) -> Tensor:
-    """How strongly each document's cluster leans to its nearest seeded topic. Under 1 is not at all.
-
-    The bar for a topic lies between its seeds' rate in the corpus and their rate where they are at home.
-    """
-    members = cluster(corpus.tfidf, max(4, min(_SURVEY_CLUSTERS, len(corpus) // _DOCUMENTS_PER_CLUSTER)))
-    sizes = members.sum(0)[:, None]
-    overall = evidence.mean(0)
-    rates = (members.T @ evidence + 2 * overall) / (sizes + 2)
-    at_home = (rates.square() * sizes).sum(0) / (rates * sizes).sum(0)
-    return members @ (rates / (overall**0.7 * at_home**0.3)).amax(1)
-
-
-def _count(covered: Tensor, has_seed: Tensor, seeded_topics: int) -> int:
+def count_free_topics(covered: Tensor, has_seed: Tensor, seeded_topics: int) -> int:
     """More free topics for a larger uncovered share, but fewer where seeds are rare.
 
     The absence of rare seeds proves little, and each free topic would take a part of a seeded one.
     """
-    uncovered_share = 1 - float(covered.float().mean())
+    uncovered = int((~covered).sum())
+    share = uncovered / len(covered)
     seed_rate = float((has_seed & covered).sum() / covered.sum().clamp_min(1))
-    topics = round(160 * uncovered_share * seed_rate**2.5) if uncovered_share > 0.15 else 0
-    most = min(_MOST_AUTOMATIC_TOPICS, 1 + int(uncovered_share * len(covered)) // _DOCUMENTS_PER_CLUSTER)
-    return max(min(topics, most), int(seeded_topics == 1 or uncovered_share > 0.45))
+    if share <= 0.15 or uncovered * seed_rate < 5:
+        return int(seeded_topics == 1)
+    most = min(_MOST_AUTOMATIC_TOPICS, 1 + uncovered // _DOCUMENTS_PER_CLUSTER)
+    return max(min(round(240 * share * seed_rate**2.5), most), int(seeded_topics == 1 or share > 0.45))
+
+
+def _affinity(context: SparseMatrix, evidence: Tensor) -> Tensor:
+    """How strongly each document's cluster leans to its nearest seeded topic. Under 1 is not at all.
+
+    The bar for a topic lies between its seeds' rate in the corpus and their rate where they are at home.
+    """
+    members = cluster(context, max(4, min(_SURVEY_CLUSTERS, len(evidence) // _DOCUMENTS_PER_CLUSTER)))
+    sizes = members.sum(0)[:, None]
+    overall = evidence.mean(0)
+    rates = (members.T @ evidence + 2 * overall) / (sizes + 2)
+    at_home = (rates.square() * sizes).sum(0) / (rates * sizes).sum(0)
+    return members @ (rates / (overall * at_home).sqrt()).amax(1)

@@ -15,7 +15,7 @@ from seedtopic.registry.catalogue import entries
 
 _Built = TypeVar("_Built")
 _lock = threading.Lock()
-_BINDING = re.compile(r"^\s*(?P<scope>(?:\w+/)*)(?:\w+\.)*?(?P<parameter>\w+\.\w+)\s*=", re.MULTILINE)
+_BINDING = re.compile(r"^\s*(?P<scope>(?:\w+/)*)(?:\w+\.)*?(?P<parameter>(?:\w+\.)?\w+)\s*=", re.MULTILINE)
 
 
 def build(root: type[_Built], config: Path, bindings: Sequence[str] = ()) -> tuple[_Built, str]:
@@ -75,5 +75,5 @@ def _require_effect(binding: str, resolved: str) -> None:
             component = given["scope"] + given["parameter"].partition(".")[0]
             raise SeedTopicError(
                 f"Binding {binding!r} has no effect: this config does not use {component}. "
-                "Remove it, or choose a config that does."
+                "Write Component.parameter = value for a component that it does use."
             )

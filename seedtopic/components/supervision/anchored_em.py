@@ -42,7 +42,7 @@ def size_bias(logits: Tensor, seeded_topics: int) -> Tensor:
     topics = logits.shape[1]
     relative_sizes = topics * normalize((3 * logits).softmax(1).sum(0) + 1, 0)
     skew = (relative_sizes * relative_sizes.log()).mean()
-    strength = (skew / _SKEW_FOR_FULL_PRIOR).clamp(0, 1) ** 1.5 * (1 if topics == seeded_topics else 0.3)
+    strength = (skew / _SKEW_FOR_FULL_PRIOR).clamp(0, 1) ** 1.5 * (1 if topics == seeded_topics else 0.5)
     return strength * ((relative_sizes + 0.5) / 1.5).log()
 
 
