@@ -1,0 +1,114 @@
+import csv
+import gzip
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seedtopic import SeedTopicError, SeedTopicWarning
+from seedtopic.core.files.documents import read_documents
+
+CLEAN = 'id,text\n007,"Größere Gebühr, für die Rückgabe"\n008,NA\n009,\n010,"two\nlines, ""quoted"""\n'
+EXPECTED = (
+    ["007", "008", "009", "010"],
+    ["Größere Gebühr, für die Rückgabe", "NA", "", 'two\nlines, "quoted"'],
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="docs.csv", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        documents = read_documents(tmp_path / name, **options)
+        return documents.ids, documents.texts
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("id,text", " ID , Text "),
+        "Export of text, January\n\n" + CLEAN,
+        CLEAN.replace("008", "\n,\n008") + "\n\n,\n",
+        CLEAN.rstrip("\n"),
+    ],
+)
+def test_csv_as_people_save_it(read, content):
+    assert read(content) == EXPECTED
+
+
+def test_gzip_and_upper_case_names(read):
+    assert read(gzip.compress(CLEAN.encode()), "DOCS.CSV.GZ") == EXPECTED
+
+
+@given(
+    st.lists(st.text("ab ,;|\t\"\n\r#\\'", max_size=12).map(str.lstrip), min_size=1, max_size=5),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_whatever_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, separator, quoting):
+    buffer, path = io.StringIO(), tmp_path_factory.getbasetemp() / "generated.csv"
+    csv.writer(buffer, delimiter=separator, quoting=quoting).writerows([("id", "text"), *enumerate(texts)])
+    path.write_bytes(buffer.getvalue().encode())
+    assert read_documents(path).texts == texts
+
+
+@given(st.lists(st.text(max_size=20), min_size=1, max_size=5), st.booleans())
+def test_whatever_a_json_writer_wrote_comes_back(tmp_path_factory, texts, ensure_ascii):
+    path = tmp_path_factory.getbasetemp() / "generated.jsonl"
+    path.write_bytes(
+        "\r\n".join(json.dumps({"text": text}, ensure_ascii=ensure_ascii) for text in texts).encode()
+    )
+    assert read_documents(path).texts == texts
+
+
+def test_without_ids_an_empty_document_keeps_its_position(read):
+    assert read("text\nhello, world\n\nlast\n\n") == (["1", "2", "3"], ["hello, world", "", "last"])
+    assert read("text,note\nfirst,\n,\n\nlast,\n") == (["1", "2", "3"], ["first", "", "last"])
+
+
+def test_json_lines_keep_ids_exact_and_empty_documents(read):
+    content = '{"id": 12345678901234567890, "text": null}\n\n{"ID": 1.10, "Text": "a\u2028b"}\n{"id": "x"}\n'
+    assert read(content, "docs.jsonl") == (["12345678901234567890", "1.10", "x"], ["", "a\u2028b", ""])
+
+
+def test_a_very_long_cell(read):
+    assert read("id,text\n1," + "word " * 100_000)[1] == ["word " * 100_000]
+
+
+def test_repeated_ids_are_kept_with_a_warning(read):
+    with pytest.warns(SeedTopicWarning, match="repeat an earlier id"):
+        assert read("id,text\n1,a\n1,b\n") == (["1", "1"], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "message"),
+    [
+        ("a.csv", "key;body\n1;x\n", {}, "no column 'text'; found 'key', 'body'.*--text-column"),
+        ("a.csv", "id,text\n1,x\n", {"id_column": "key"}, "no column 'key'.*--id-column"),
+        ("a.csv", "text,text\nx,y\n", {}, "2 columns are named 'text'"),
+        ("a.csv", 'Title\nid,text\n1,"x\ny"\n2,a, b\n', {}, "line 5 has 3 cells"),
+        ("a.csv", "id,text\n1,broken\nline\n", {}, "line 3 has 1 cell"),
+        ("a.csv", 'id,text\n1,x\n2,"open\n3,y\n', {}, "starts on line 3"),
+        ("a.csv", "id,text\n", {}, "no documents"),
+        ("a.csv", "", {}, "is empty"),
+        ("a.csv", "text\nü\n", {"encoding": "ascii"}, "--encoding"),
+        ("a.csv", "text\nx\n", {"encoding": "klingon"}, "--encoding"),
+        ("a.csv.gz", gzip.compress(b"text\nx\n")[:-6], {}, "ended before"),
+        ("a.jsonl", '{"text": "x"}\n{"text": \n', {}, "line 2 is not valid JSON"),
+        ("a.jsonl", '["x"]\n', {}, "line 1 is not a JSON object"),
+        ("a.jsonl", '{"text": ["x"]}\n', {}, "line 1: 'text' holds a list"),
+        ("a.jsonl", '{"body": "x"}\n', {}, "no column 'text'; found 'body'"),
+        ("a.docx", "x", {}, "ends in .csv"),
+    ],
+)
+def test_mistakes_name_the_file_and_the_cause(read, name, content, options, message):
+    with pytest.raises(SeedTopicError, match=f"{name}.*{message}"):
+        read(content, name, **options)

@@ -1,0 +1,43 @@
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from torch.testing import assert_close
+
+from seedtopic.core.sparse import SparseMatrix
+from support import as_dense, as_sparse
+
+matrices = arrays(
+    np.float64, array_shapes(min_dims=2, max_dims=2, max_side=6), elements=st.sampled_from([0, 0, 1, 3])
+)
+
+
+@given(matrices)
+def test_products_and_their_gradients(cells):
+    matrix, dense = as_sparse(cells, np.float64), torch.tensor(cells)
+    left, right = (torch.randn(size, 3, dtype=torch.float64, requires_grad=True) for size in cells.shape)
+    assert_close(matrix @ right, dense @ right)
+    assert_close(matrix.T @ left, dense.T @ left)
+    assert_close(matrix.sampled_product(left, right), (left @ right.T)[dense != 0])
+    if cells.any():
+        values = matrix.values.clone().requires_grad_()
+        assert torch.autograd.gradcheck(lambda v, r: matrix.with_values(v) @ r, (values, right))
+        assert torch.autograd.gradcheck(matrix.sampled_product, (left, right))
+
+
+@given(matrices, st.data())
+def test_take_and_compact(cells, data):
+    rows = data.draw(st.lists(st.integers(0, len(cells) - 1), min_size=1))
+    taken = as_sparse(cells).take(torch.tensor(rows))
+    np.testing.assert_array_equal(as_dense(taken), cells[rows])
+    columns, compacted = taken.compact()
+    assert columns.tolist() == np.flatnonzero(cells[rows].any(axis=0)).tolist()
+    np.testing.assert_array_equal(as_dense(compacted), cells[rows][:, columns.tolist()])
+
+
+def test_from_entries_sums_repeats_and_drops_zeros():
+    rows, columns, values = torch.tensor([[2, 0, 2, 1], [1, 0, 1, 1], [1, 5, 2, 0]])
+    matrix = SparseMatrix.from_entries(rows, columns, values.float(), (4, 2))
+    assert as_dense(matrix).tolist() == [[5, 0], [0, 0], [0, 3], [0, 0]]
+    assert matrix.values.tolist() == [5, 3]

@@ -1,0 +1,112 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+from seedtopic import SeedTopicError
+from seedtopic.core.text import counting
+from seedtopic.core.text.counting import count_words
+from seedtopic.core.text.tokenizer import as_strings, tokenize
+from seedtopic.core.text.vocabulary import Preprocessing
+
+
+def token_lists(texts):
+    tokens = tokenize(as_strings(texts))
+    words = tokens.words.take(tokens.ids).to_pylist()
+    return [words[start:stop] for start, stop in zip(tokens.offsets, tokens.offsets[1:], strict=False)]
+
+
+def bags(counts):
+    words = counts.words.to_pylist()
+    return [{words[column]: row[column] for column in np.flatnonzero(row)} for row in counts.matrix.toarray()]
+
+
+def vocabulary(texts, seeds=(), language="en", **settings):
+    return Preprocessing(**settings).choose_vocabulary(count_words(texts, {}), seeds, language).words
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("  Refund,please!\n", ["refund", "please"]),
+        ("cafe\u0301 CAFÉ \ufb01n", ["café", "café", "fin"]),
+        ("हिन्दी भाषा", ["हिन्दी", "भाषा"]),
+        ("C++, c# and 5G; music#tag", ["c++", "c#", "and", "5g", "music", "tag"]),
+        ("see https://example.org/a-b?c=d now<br/>then&amp;so", ["see", "now", "then", "so"]),
+        ("no\u00a0break\u3000wide\u2028line", ["no", "break", "wide", "line"]),
+        ("Rech\u00adnung", ["rechnung"]),
+        ("退款ok", ["退", "款", "ok"]),
+        ("half \ud83d emoji", ["half", "emoji"]),
+        ("?!", []),
+        (None, []),
+    ],
+)
+def test_tokens(text, expected):
+    assert token_lists(["before", text, "after"]) == [["before"], expected, ["after"]]
+
+
+@given(st.lists(st.text("abÜü1_ .,'-\n\t", max_size=30), min_size=1, max_size=6))
+def test_tokens_match_scikit_learn(texts):
+    analyze = CountVectorizer(token_pattern=r"\w+").build_analyzer()
+    assert token_lists(texts) == [analyze(text) for text in texts]
+
+
+@given(st.lists(st.lists(st.sampled_from("abc"), max_size=6), min_size=1, max_size=6), st.integers(1, 30))
+def test_words_and_phrases_are_counted_within_documents_whatever_the_chunks(documents, chunk_size):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(counting, "_CHUNK_SIZE", chunk_size)
+        counts = count_words(
+            [" ".join(tokens) for tokens in documents], {"a b": ["a", "b"], "a z": ["a", "z"]}
+        )
+    for tokens, bag in zip(documents, bags(counts), strict=True):
+        assert bag == Counter(tokens) + Counter({"a b": "".join(tokens).count("ab")})
+
+
+def test_token_lists_and_matrices_are_folded_but_not_split():
+    assert bags(count_words([["New-York", "new-york"], [], None], {})) == [{"new-york": 2}, {}, {}]
+    matrix = sparse.csr_array([[1, 2, 0], [0, 0, 4]])
+    assert bags(count_words(matrix, {}, ["Tax", "tax", "a b"])) == [{"tax": 3}, {"a b": 4}]
+    assert matrix.toarray().tolist() == [[1, 2, 0], [0, 0, 4]]
+
+
+@pytest.mark.parametrize(
+    ("documents", "columns", "message"),
+    [
+        ("one text", None, "Put a single text in a list"),
+        (np.ones((2, 2)), None, "pass one column"),
+        (["text", 7], None, "must be a string"),
+        (["text", ["token"]], None, "mix texts and token lists"),
+        (sparse.csr_array([[1]]), None, "vocabulary=words"),
+        (sparse.csr_array([[1]]), ["a", "b"], "one column for each word"),
+        (sparse.csr_array([[0.5]]), ["a"], "not tf-idf"),
+        (sparse.csr_array([[-1]]), ["a"], "0 or more"),
+    ],
+)
+def test_bad_input(documents, columns, message):
+    with pytest.raises(SeedTopicError, match=message):
+        count_words(documents, {}, columns)
+
+
+def test_seeds_survive_every_filter():
+    texts = ["the ticket 404 x rare shared", "the ticket shared", "the ticket green", "the ticket green"]
+    assert vocabulary(texts, min_documents=2) == ["green", "shared"]
+    seeds = ["404", "rare", "the", "ticket", "x"]
+    assert vocabulary(texts, [*seeds, "absent"], min_documents=2, max_words=1) == sorted([*seeds, "green"])
+
+
+def test_stop_words_follow_the_language():
+    texts = ["the bill und rechnung", "spare"]
+    assert vocabulary(texts) == ["bill", "rechnung", "spare", "und"]
+    assert vocabulary(texts, language="DE-at") == ["bill", "rechnung", "spare", "the"]
+    assert vocabulary(texts, language="none", extra_stop_words=["Spare"]) == [
+        "bill",
+        "rechnung",
+        "the",
+        "und",
+    ]
+    with pytest.raises(SeedTopicError, match=r"'german'.*de, el"):
+        vocabulary(texts, language="german")

@@ -1,0 +1,89 @@
+import pytest
+import torch
+
+from seedtopic import SeededTopicModel, SeedTopicError
+from seedtopic.core.free_topics import count_free_topics
+from seedtopic.core.trainer import Term, Trainer
+from support import QUICK, SEEDS, THEMES, planted
+
+
+def train(problem, objective, **settings):
+    layer = torch.nn.Linear(1, 1)
+    return Trainer(**settings).train(layer, lambda *batch: objective(layer, *batch), problem.corpus)
+
+
+def test_each_epoch_visits_every_document_once(problem):
+    seen = []
+
+    def objective(layer, rows, counts, progress):
+        seen.append((rows, progress))
+        return {"loss": Term(layer.weight.square().sum(), 1.0)}
+
+    history = train(problem, objective, epochs=2, batch_size=59)
+    assert [(len(rows), progress) for rows, progress in seen] == [(59, 0.25), (1, 0.5), (59, 0.75), (1, 1.0)]
+    assert sorted(torch.cat([rows for rows, _ in seen[:2]]).tolist()) == list(range(60))
+    assert history["loss"][-1] < history["loss"][0]
+
+
+def test_steps_stay_within_their_bounds():
+    trainer = Trainer(epochs=2, batch_size=10, min_steps=5, max_steps=50)
+    assert [trainer.count_steps(documents) for documents in (1, 101, 10_000)] == [5, 22, 50]
+
+
+def test_a_non_finite_term_stops_training_and_is_named(problem):
+    def objective(layer, rows, counts, progress):
+        return {
+            "sound": Term(layer.weight.sum(), 1.0),
+            "faulty": Term(torch.tensor(0.25 - progress).log(), 1.0),
+        }
+
+    with pytest.raises(SeedTopicError, match="step 3: the loss term 'faulty' is not finite"):
+        train(problem, objective, epochs=10)
+
+
+def test_a_non_finite_gradient_in_the_last_step_is_caught(problem):
+    with pytest.raises(SeedTopicError, match="'weight' non-finite"):
+        train(problem, lambda layer, *_: {"root": Term((layer.weight * 0).sqrt().sum(), 1.0)}, epochs=1)
+
+
+def test_a_rate_for_an_unknown_part_is_refused(problem):
+    with pytest.raises(SeedTopicError, match="'wieght'; the parts are 'weight', 'bias'"):
+        train(problem, None, learning_rates={"wieght": 0.1})
+
+
+@pytest.mark.parametrize("config", ["default", "paper"])
+def test_a_last_batch_of_one(config):
+    texts, labels = planted(65)
+    model = SeededTopicModel(
+        SEEDS, config=config, unseeded=0, bindings=[*QUICK["paper"], "Trainer.batch_size=64"]
+    )
+    assert (model.fit_predict(texts) == labels).mean() > 0.9
+
+
+@pytest.mark.parametrize("unseeded", [1, "auto"])
+def test_documents_about_something_else_go_to_free_topics(unseeded):
+    texts, labels = planted(600, tuple(THEMES))
+    topics = SeededTopicModel(SEEDS, unseeded=unseeded).fit_predict(texts)
+    assert [topic if topic in SEEDS else "garden" for topic in topics] == labels
+
+
+def test_auto_adds_nothing_where_the_seeds_cover_everything():
+    assert SeededTopicModel(SEEDS).fit(planted(600)[0]).topic_names_ == list(SEEDS)
+
+
+def test_a_single_seeded_topic_gets_a_rival():
+    texts, labels = planted(200, ("billing", "garden"))
+    topics = SeededTopicModel({"billing": SEEDS["billing"]}).fit_predict(texts)
+    assert [topic == "billing" for topic in topics] == [label == "billing" for label in labels]
+
+
+@pytest.mark.parametrize(
+    ("uncovered", "seeds_in_covered", "expected"),
+    [(1500, 8500, 0), (3600, 1600, 3), (3600, 64, 0), (6400, 36, 1), (6400, 3600, 30)],
+)
+def test_the_number_of_automatic_topics(uncovered, seeds_in_covered, expected):
+    """Of 10,000 documents. The second case is 240 * 0.36 * 0.25 ** 2.5 = 2.7."""
+    rows = torch.arange(10_000)
+    assert (
+        count_free_topics(rows >= uncovered, rows >= 10_000 - seeds_in_covered, seeded_topics=2) == expected
+    )

@@ -1,0 +1,37 @@
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import seedtopic
+
+PACKAGE = Path(seedtopic.__file__).parent
+LAYERS = {
+    "errors": 0,
+    "registry": 1,
+    "core": 2,
+    "components": 3,
+    "evaluation": 3,
+    "experiments": 4,
+    "estimator": 5,
+    "cli": 6,
+}
+
+
+def test_imports_point_one_way():
+    imports = {
+        (path.relative_to(PACKAGE).parts[0].removesuffix(".py"), node.module.split(".")[1])
+        for path in PACKAGE.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("seedtopic.")
+    }
+    assert ("core", "registry") in imports
+    assert not [(a, b) for a, b in imports if a != b and a in LAYERS and LAYERS[b] >= LAYERS[a]]
+
+
+def test_help_does_not_import_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "seedtopic", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "predict" in result.stdout
+    assert "argparse" in result.stderr
+    assert "torch" not in result.stderr

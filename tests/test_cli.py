@@ -1,0 +1,186 @@
+import json
+import re
+import subprocess
+import sys
+
+import pyarrow.parquet
+import pytest
+
+from seedtopic.cli import main
+from seedtopic.experiments.recipes import shipped_configs
+from seedtopic.registry import entries
+from support import SEEDS, planted, read_csv
+
+TEXTS, LABELS = planted()
+FIT = "fit", "docs.jsonl", "--seeds", "seeds.json", "--out", "out"
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def snapshot(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        {"id": f"t{row}", "text": text, "label": label, "split": "Train" if row < 180 else "test"}
+        for row, (text, label) in enumerate(zip(TEXTS, LABELS, strict=True))
+    ]
+    write_rows(tmp_path / "docs.jsonl", [*rows, {"id": "=cmd", "text": "", "split": "test"}])
+    (tmp_path / "seeds.json").write_text(json.dumps(SEEDS | {"billing": ["Invoice", "refund", "refundd"]}))
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        assert main(arguments) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_fit(run, tmp_path):
+    printed = run(*FIT)
+    assert re.search(r"billing +80 +33\.2% +\w+, ", printed.out)
+    assert re.search(r"\(empty\) +1 ", printed.out)
+    assert "Training: step" in printed.err
+    assert "warning: Topic 'billing': no document contains 'refundd' (close: 'refund')" in printed.err
+
+    header = "id,topic,confidence,status,p_billing,p_delivery,p_login\n"
+    assert (tmp_path / "out/documents.csv").read_text().startswith(header)
+    *documents, empty = read_csv(tmp_path / "out/documents.csv")
+    assert [(row["id"], row["topic"]) for row in documents] == [
+        (f"t{n}", label) for n, label in enumerate(LABELS)
+    ]
+    for row in documents:
+        assert (row["status"], row["confidence"]) == ("ok", row[f"p_{row['topic']}"])
+        assert sum(float(row[f"p_{topic}"]) for topic in SEEDS) == pytest.approx(1, abs=1e-5)
+    assert list(empty.values()) == ["'=cmd", "", "", "empty", "", "", ""]
+
+    topics = read_csv(tmp_path / "out/topics.csv")
+    assert list(topics[0]) == ["topic", "rank", "word", "is_seed", "score"]
+    assert [(row["topic"], int(row["rank"])) for row in topics] == [
+        (t, r) for t in SEEDS for r in range(1, 23)
+    ]
+    assert {row["word"] for row in topics[:22] if row["is_seed"] == "true"} == {"Invoice", "refund"}
+    scores = [float(row["score"]) for row in topics[:22]]
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_a_result_is_replaced_only_on_request_and_only_by_a_finished_fit(run, tmp_path):
+    run(*FIT)
+    (tmp_path / "out/notes.txt").write_text("mine")
+    before = snapshot(tmp_path / "out")
+    assert "--overwrite" in run(*FIT, status=1).err
+    assert "not finite" in run(*FIT, "--overwrite", "--set", "Trainer.learning_rate=1e30", status=1).err
+    assert snapshot(tmp_path / "out") == before
+    run(*FIT, "--overwrite", "--unseeded", "2")
+    assert list(read_csv(tmp_path / "out/documents.csv")[0])[-2:] == ["p_unseeded-1", "p_unseeded-2"]
+    assert (tmp_path / "out/notes.txt").read_text() == "mine"
+
+
+def test_another_process_writes_the_same_bytes(run, tmp_path):
+    run(*FIT, "--threads", "2", "--device", "cpu")
+    command = [sys.executable, "-m", "seedtopic", *FIT[:-1], "again", "--threads", "2", "--device", "cpu"]
+    subprocess.run(command, check=True, capture_output=True)
+    assert snapshot(tmp_path / "again") == snapshot(tmp_path / "out")
+
+
+def test_predict(run, tmp_path):
+    run(*FIT)
+    for name in ("new.csv", "new.jsonl", "new.parquet"):
+        run("predict", "out", "docs.jsonl", "--out", name)
+    assert (tmp_path / "new.csv").read_bytes() == (tmp_path / "out/documents.csv").read_bytes()
+    rows = [json.loads(line) for line in (tmp_path / "new.jsonl").read_text().splitlines()]
+    assert rows == pyarrow.parquet.read_table("new.parquet").to_pylist()
+    assert (rows[-1]["id"], rows[-1]["topic"]) == ("=cmd", None)
+    assert "--overwrite" in run("predict", "out", "docs.jsonl", "--out", "new.csv", status=1).err
+    assert (
+        "replace the input"
+        in run("predict", "out", "new.csv", "--out", "new.csv", "--overwrite", status=1).err
+    )
+
+
+def test_evaluate(run):
+    run(*FIT)
+    assert set(json.loads(run("evaluate", "out", "docs.jsonl", "--json").out)) == {
+        "npmi",
+        "diversity",
+        "perplexity",
+    }
+    labelled = "evaluate", "out/model", "docs.jsonl", "--label-column", "label"
+    assert re.search(r"f1_macro +1\.000", run(*labelled).out)
+    by_split = json.loads(run(*labelled, "--split-column", "split", "--json").out)
+    assert {split: metrics["f1_micro"] for split, metrics in by_split.items()} == {"train": 1, "test": 1}
+
+
+def test_only_training_rows_are_fitted_but_all_are_sorted(run, tmp_path):
+    write_rows(tmp_path / "train.jsonl", [{"text": text} for text in TEXTS[:180]])
+    run(*FIT, "--split-column", "split")
+    run("fit", "train.jsonl", "--seeds", "seeds.json", "--out", "train")
+    assert snapshot(tmp_path / "out/model") == snapshot(tmp_path / "train/model")
+    assert len(read_csv(tmp_path / "out/documents.csv")) == 241
+
+
+def test_topic_names_stay_text(run, tmp_path):
+    (tmp_path / "seeds.json").write_text(
+        json.dumps({"=A1": ["invoice"], "[red]x[/]": ["parcel"], "z": ["reset"]})
+    )
+    assert "[red]x[/]" in run(*FIT).out
+    assert read_csv(tmp_path / "out/documents.csv")[0]["topic"] == "'=A1"
+    assert read_csv(tmp_path / "out/topics.csv")[0]["topic"] == "'=A1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("fit", "absent.csv", *FIT[2:]), "absent.csv"),
+        ((*FIT, "--seeds", "absent.json"), "absent.json"),
+        ((*FIT, "--text-column", "body"), "--text-column"),
+        ((*FIT, "--split-column", "label"), "No row is marked 'train'"),
+        ((*FIT, "--config", "papr"), "'paper'"),
+        ((*FIT, "--plugin", "absent.py"), "absent.py"),
+        (("predict", "absent", "docs.jsonl", "--out", "new.csv"), "model.json"),
+        (("predict", "absent", "docs.jsonl", "--out", "new.xlsx"), ".parquet"),
+    ],
+)
+def test_a_mistake_gives_one_message_and_writes_nothing(run, tmp_path, arguments, message):
+    printed = run(*arguments, status=1)
+    assert printed.out == ""
+    assert printed.err.splitlines()[-1].startswith("seedtopic: error: ")
+    assert message in printed.err.splitlines()[-1]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["docs.jsonl", "seeds.json"]
+
+
+def test_listings(run):
+    components, configs = run("components").out, run("configs").out
+    assert all(f"  {entry.name}(" in components for entry in entries())
+    assert [line.split()[0] for line in configs.splitlines()[1:]] == list(shipped_configs())
+
+
+def test_demo(run, tmp_path):
+    right, total = re.search(r"([\d,]+) of ([\d,]+) SciPy", run("demo", "--out", "demo").out).groups()
+    rows = read_csv(tmp_path / "demo/documents.csv")
+    assert int(total.replace(",", "")) == len(rows) > 800
+    assert int(right.replace(",", "")) == sum(row["id"].split(".")[1] == row["topic"] for row in rows)
+    assert int(right.replace(",", "")) > 0.75 * len(rows)
+
+
+def test_a_plugin_is_needed_to_open_a_model_that_uses_it(run, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from seedtopic.components.posteriors.mean_field import MeanFieldPosterior\n"
+        "from seedtopic.registry import register\n"
+        "@register('posterior', 'Mine')\n"
+        "class Mine(MeanFieldPosterior): ...\n"
+    )
+    plugin = "--plugin", "mine.py"
+    for arguments in (
+        (*FIT, *plugin, "--set", "NeuralModel.posterior = @Mine()"),
+        ("predict", "out", "docs.jsonl", "--out", "new.csv", *plugin),
+    ):
+        subprocess.run([sys.executable, "-m", "seedtopic", *arguments], check=True, capture_output=True)
+    assert "'Mine' is not registered" in run("evaluate", "out", "docs.jsonl", status=1).err
