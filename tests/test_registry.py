@@ -1,3 +1,4 @@
+import logging
 from concurrent.futures import ThreadPoolExecutor
 
 import gin
@@ -62,6 +63,12 @@ def test_the_callers_own_bindings_neither_leak_in_nor_get_lost():
         assert not Trainer().decay
     finally:
         gin.clear_config()
+
+
+def test_building_does_not_configure_the_callers_logging(monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    build_recipe("default")
+    assert logging.root.handlers == []
 
 
 def test_threads_build_their_own_configs():

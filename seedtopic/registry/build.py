@@ -1,5 +1,6 @@
 """The one place where gin runs. It builds objects and leaves no bindings behind."""
 
+import logging
 import re
 import threading
 import tokenize
@@ -21,7 +22,7 @@ _BINDING = re.compile(r"^\s*(?P<scope>(?:\w+/)*)(?:\w+\.)*?(?P<parameter>(?:\w+\
 def build(root: type[_Built], config: Path, bindings: Sequence[str] = ()) -> tuple[_Built, str]:
     """Build `root` from a gin file and further bindings. Returns it with the resolved config."""
     valid_names = [name for entry in entries() for name in (entry.name, *(p.name for p in entry.parameters))]
-    with _lock, _private_config():
+    with _lock, _logging_left_alone(), _private_config():
         with _explained(f"Config {config}", valid_names):
             gin.parse_config_file(str(config))
         for binding in bindings:
@@ -34,6 +35,17 @@ def build(root: type[_Built], config: Path, bindings: Sequence[str] = ()) -> tup
     for binding in bindings:
         _require_effect(binding, resolved)
     return built, resolved
+
+
+@contextmanager
+def _logging_left_alone() -> Iterator[None]:
+    """gin logs to the root logger, which configures it for the whole program if it has no handler."""
+    handler = logging.NullHandler()
+    logging.root.addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
 
 
 @contextmanager
