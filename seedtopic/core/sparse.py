@@ -43,6 +43,17 @@ class Pattern:
         order = self.columns.argsort(stable=True)
         return Pattern(_offsets(self.column_sizes), self.rows.index_select(0, order), self.height), order
 
+    def compact(self) -> tuple[Tensor, "Pattern"]:
+        """The columns that are in use, and the pattern of those columns alone."""
+        used = self.column_sizes > 0
+        columns = used.nonzero().squeeze(1)
+        pattern = Pattern(self.offsets, _offsets(used).index_select(0, self.columns), len(columns))
+        # Dropping empty columns keeps the order, so both patterns can share one sort.
+        transposed, order = self.transposition
+        offsets = _offsets(self.column_sizes.index_select(0, columns))
+        vars(pattern)["transposition"] = Pattern(offsets, transposed.columns, self.height), order
+        return columns, pattern
+
 
 @dataclass(frozen=True, eq=False)
 class SparseMatrix:
@@ -115,9 +126,7 @@ class SparseMatrix:
 
     def compact(self) -> tuple[Tensor, "SparseMatrix"]:
         """The columns that are in use, and the matrix of those columns alone."""
-        used = self.pattern.column_sizes > 0
-        columns = used.nonzero().squeeze(1)
-        pattern = Pattern(self.pattern.offsets, self.by_column(_offsets(used)), len(columns))
+        columns, pattern = self.pattern.compact()
         return columns, SparseMatrix(pattern, self.values)
 
 

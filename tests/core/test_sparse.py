@@ -34,6 +34,7 @@ def test_take_and_compact(cells, data):
     columns, compacted = taken.compact()
     assert columns.tolist() == np.flatnonzero(cells[rows].any(axis=0)).tolist()
     np.testing.assert_array_equal(as_dense(compacted), cells[rows][:, columns.tolist()])
+    np.testing.assert_array_equal(as_dense(compacted.T), cells[rows][:, columns.tolist()].T)
 
 
 def test_from_entries_sums_repeats_and_drops_zeros():
