@@ -64,7 +64,9 @@ def test_fits_in_threads_repeat(model):
             assert_array_equal(result, model.transform(TEXTS))
 
 
-def test_a_fit_works_inside_no_grad(model):
+def test_the_callers_torch_settings_do_not_matter(model, request):
+    request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
+    torch.set_default_dtype(torch.float64)
     with torch.no_grad():
         assert_array_equal(clone(model).fit_transform(TEXTS), model.transform(TEXTS))
 

@@ -35,6 +35,7 @@ def fit_topics(
         raise SeedTopicError("The documents hold no words. Check that the right texts or column were given.")
     vocabulary = recipe.preprocessing.choose_vocabulary(counts, seeds.terms, language)
     seeds.report_missing(vocabulary)
+    seeds.report_twins(vocabulary)
     matrix = vocabulary.align(counts)
     if not (has_words := np.diff(matrix.indptr) > 0).all():
         matrix = matrix[has_words]

@@ -19,11 +19,11 @@ def choose_device(name: str | None) -> torch.device:
         name = "cuda" if torch.cuda.is_available() else "cpu"
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     available = ["cpu", "cuda", *gpus] if gpus else ["cpu"]
-    if name not in available:
+    if str(name) not in available:
         raise SeedTopicError(
             f"The device {name!r} is not available here. Use one of: {', '.join(available)}."
         )
-    return torch.device(name)
+    return torch.device(str(name))
 
 
 @contextmanager
@@ -37,9 +37,11 @@ def limited_threads(threads: int | None) -> Iterator[None]:
 
 @contextmanager
 def repeatable(random_state: int, device: torch.device) -> Iterator[None]:
-    """Seed torch and choose deterministic kernels, without disturbing the caller's random numbers."""
+    """Seed torch, and choose float32 and deterministic kernels, without disturbing the caller's settings."""
     gpus = [device] if device.type == "cuda" else []
     with _random_state_lock, torch.random.fork_rng(gpus), ExitStack() as restore:
+        restore.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
         torch.default_generator.manual_seed(random_state)
         if gpus:
             with torch.cuda.device(device):

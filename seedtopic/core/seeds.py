@@ -79,6 +79,17 @@ class Seeds:
         if hopeless:
             raise SeedTopicError(" ".join([*hopeless, "Give each topic a word that the documents use."]))
 
+    def report_twins(self, vocabulary: Vocabulary) -> None:
+        """Warn of topics whose usable seeds are the same."""
+        owners: dict[frozenset[str], str] = {}
+        for name, seeds in self.topics.items():
+            owner = owners.setdefault(frozenset(seeds.keys() & vocabulary.positions.keys()), name)
+            if owner != name:
+                message = (
+                    f"Topics {owner!r} and {name!r} have the same usable seeds, so nothing tells them apart."
+                )
+                warnings.warn(message, SeedTopicWarning, stacklevel=2)
+
 
 def read_seeds(path: str | Path) -> dict[str, list[str]]:
     """Read and check a JSON file of seeds."""

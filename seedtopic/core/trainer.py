@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from seedtopic.errors import SeedTopicError, quoted
 from seedtopic.registry import register
 
 logger = logging.getLogger(__name__)
-_REPORTS = 5
+_SECONDS_BETWEEN_REPORTS = 2
 _ADVICE = "Lower Trainer.learning_rate or that term's weight."
 
 
@@ -65,6 +66,7 @@ class Trainer:
         optimizer = torch.optim.Adam(self._parameter_groups(model), fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: 1 - self.decay * done / steps)
         history: History = {}
+        next_report = 0.0
         model.train()
         for step, rows in zip(range(1, steps + 1), self._batches(corpus), strict=False):
             terms = objective(rows, corpus.counts.take(rows), step / steps)
@@ -78,7 +80,8 @@ class Trainer:
                 terms, torch.stack([term.value for term in terms.values()]).tolist(), strict=True
             ):
                 history.setdefault(name, []).append(value)
-            if step * _REPORTS % steps < _REPORTS:
+            if step == steps or time.monotonic() >= next_report:
+                next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
                 logger.info("Training: step %d of %d, loss %.1f", step, steps, weighted.detach().sum())
         model.eval()
         model.zero_grad()

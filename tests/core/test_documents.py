@@ -75,8 +75,11 @@ def test_without_ids_an_empty_document_keeps_its_position(read):
 
 
 def test_json_lines_keep_ids_exact_and_empty_documents(read):
-    content = '{"id": 12345678901234567890, "text": null}\n\n{"ID": 1.10, "Text": "a\u2028b"}\n{"id": "x"}\n'
-    assert read(content, "docs.jsonl") == (["12345678901234567890", "1.10", "x"], ["", "a\u2028b", ""])
+    content = '{"id": 12345678901234567890, "text": null}\n\n{"ID": 1.10, "Text": "a\u2028b"}\r{"id": "x"}'
+    assert read(content, "docs.jsonl") == (
+        ["12345678901234567890", "1.10", "x"],
+        ["", "a\u2028b", ""],
+    )
 
 
 def test_a_very_long_cell(read):
@@ -93,8 +96,9 @@ def test_repeated_ids_are_kept_with_a_warning(read):
     [
         ("a.csv", "key;body\n1;x\n", {}, "no column 'text'; found 'key', 'body'.*--text-column"),
         ("a.csv", "id,text\n1,x\n", {"id_column": "key"}, "no column 'key'.*--id-column"),
+        ("a.csv", "id,type,body\n1,text,x\n2,text,y\n", {}, "no column 'text'; found 'id', 'type', 'body'"),
         ("a.csv", "text,text\nx,y\n", {}, "2 columns are named 'text'"),
-        ("a.csv", 'Title\nid,text\n1,"x\ny"\n2,a, b\n', {}, "line 5 has 3 cells"),
+        ("a.csv", 'Title\nid,text\n1,"x\ny"\n2,a, b\n', {}, "line 5 has 3 cell"),
         ("a.csv", "id,text\n1,broken\nline\n", {}, "line 3 has 1 cell"),
         ("a.csv", 'id,text\n1,x\n2,"open\n3,y\n', {}, "starts on line 3"),
         ("a.csv", "id,text\n", {}, "no documents"),

@@ -57,3 +57,8 @@ def test_every_topic_without_a_usable_seed_is_named():
         Seeds.parse({"post": ["parcl"], "billing": ["invoice"], "garden": ["rose"]}).report_missing(
             VOCABULARY
         )
+
+
+def test_topics_that_nothing_tells_apart_are_named():
+    with pytest.warns(SeedTopicWarning, match="'a' and 'c' have the same usable seeds"):
+        Seeds.parse({"a": ["invoice"], "b": ["parcel"], "c": ["Invoice", "absent"]}).report_twins(VOCABULARY)

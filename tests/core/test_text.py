@@ -41,6 +41,7 @@ def vocabulary(texts, seeds=(), language="en", **settings):
         ("Rech\u00adnung", ["rechnung"]),
         ("退款ok", ["退", "款", "ok"]),
         ("half \ud83d emoji", ["half", "emoji"]),
+        ("\x1b[1;32mgreen\x1b[0m", ["green"]),
         ("?!", []),
         (None, []),
     ],

@@ -18,6 +18,7 @@ _MOST_TITLE_LINES = 30
 
 def read_delimited(text: str, columns: Sequence[Column]) -> Cells:
     """The header is the first line that has the first of `columns`. Lines above it are a title."""
+    csv.field_size_limit(2**31 - 1)  # by default, a cell of 131,072 characters is an error
     lines = io.StringIO(text, newline="")
     header_line, separator, header = _find_header(list(islice(lines, _MOST_TITLE_LINES)), columns[0])
     positions = {}
@@ -45,11 +46,17 @@ def _find_header(lines: list[str], column: Column) -> tuple[int, str, list[str]]
     for number, line in enumerate(lines, start=1):
         if mention.search(line):
             separator, names = _split_header(line)
-            if any(map(column.matches, names)):
+            if any(map(column.matches, names)) and not _is_data(names, lines[: number - 1]):
                 return number, separator, names
     first_lines = [line for line in lines if line.strip()][:3]
     candidates = [[name for name in _split_header(line)[1] if name] for line in first_lines]
     raise column.missing_from(max(candidates, key=len, default=[]))
+
+
+def _is_data(cells: list[str], lines_above: list[str]) -> bool:
+    """A row straight below one that is just as full is data, even if a cell holds the column's name."""
+    filled = sum(map(bool, cells))
+    return filled > 1 and bool(lines_above) and sum(map(bool, _split_header(lines_above[-1])[1])) >= filled
 
 
 def _split_header(line: str) -> tuple[str, list[str]]:
@@ -62,8 +69,7 @@ def _split_header(line: str) -> tuple[str, list[str]]:
             [(separator,)] = database.execute(query, [str(sample)]).fetchall()
         except duckdb.Error:
             return ",", []
-    csv.field_size_limit(2**31 - 1)
-    return separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _rows(lines: Iterator[str], separator: str, header: list[str], lines_above: int) -> Iterator[list[str]]:
@@ -80,7 +86,7 @@ def _rows(lines: Iterator[str], separator: str, header: list[str], lines_above: 
                 yield [f"{separator} ".join(row)]
             elif len(row) < named or any(map(str.strip, row[len(header) :])):
                 raise SeedTopicError(
-                    f"line {line} has {len(row)} cells, but the header has {len(header)}. "
+                    f"line {line} has {len(row)} cell(s), but the header has {len(header)}. "
                     f"Put quotes around any text that holds {separator!r} or a line break."
                 )
             else:

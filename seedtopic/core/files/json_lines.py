@@ -15,7 +15,7 @@ def read_json_lines(text: str, columns: Sequence[Column]) -> Cells:
     """One object a line. A field that is null, or absent from some lines, is an empty cell."""
     cells: Cells = {column.role: [] for column in columns}
     keys_by_layout: dict[tuple[str, ...], list[str | None]] = {}
-    for number, line in enumerate(text.split("\n"), start=1):
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), start=1):
         if not line or line.isspace():
             continue
         record = _parse(line, number)

@@ -15,7 +15,7 @@ from scipy import sparse
 
 # RE2 syntax, applied in order to folded text. Each rule leaves spaces between words.
 _RULES = (
-    (r"(?:https?://|\bwww\.)\S+|</?[a-z][a-z0-9]*/?>|&[a-z]+;", " "),
+    (r"(?:https?://|\bwww\.)\S+|</?[a-z][a-z0-9]*/?>|&[a-z]+;|\x1b\[[0-9;]*m", " "),
     (r"[\x{00AD}\x{200C}\x{200D}\x{FE00}-\x{FE0F}]", ""),  # invisible, and found inside words
     (r"(\b(?:c\+\+|[cf]#))|[^\pL\pN\pM_]", r"\1 "),
     (r"\p{Han}", r" \0 "),  # written without spaces, so each character is a token
