@@ -52,7 +52,7 @@ def fit_topics(
     with repeatable(random_state, device):
         mask = torch.as_tensor(seeds.mask(vocabulary), device=device)
         problem = Problem.of(corpus, mask, start_free_topics(corpus, mask, wanted))
-        logger.info("Topics: %d seeded, %d free", problem.seeded_topics, problem.free_start.shape[1])
+        logger.info("Topics: %d, of which %d are seeded", problem.shape.topics, problem.seeded_topics)
         with device:
             model.allocate(problem.shape)
         with torch.enable_grad():

@@ -20,19 +20,18 @@ class Problem:
     seeds: Tensor
     """Words x topics: 1 for a topic's seeds. Free topics come last, and have none."""
     free_start: Tensor
-    """Documents x free topics: 1 for the documents that a free topic may start from."""
+    """Documents x topics: 1 for the documents that a free topic starts from. They stand in for its seeds."""
+    seeded_topics: int
 
     @classmethod
-    def of(cls, corpus: Corpus, seeded: Tensor, free_start: Tensor) -> "Problem":
-        return cls(corpus, pad(seeded, (0, free_start.shape[1])), free_start)
+    def of(cls, corpus: Corpus, seeds: Tensor, free_start: Tensor) -> "Problem":
+        """From words x seeded topics and documents x free topics."""
+        seeded, free = seeds.shape[1], free_start.shape[1]
+        return cls(corpus, pad(seeds, (0, free)), pad(free_start, (seeded, 0)), seeded)
 
     @property
     def shape(self) -> Shape:
         return Shape(*self.seeds.shape)
-
-    @property
-    def seeded_topics(self) -> int:
-        return self.shape.topics - self.free_start.shape[1]
 
 
 def seed_evidence(corpus: Corpus, seeds: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ from seedtopic.components.encoders.tfidf_embeddings import TfidfEmbeddings
 from seedtopic.components.rankings.lift import LiftRanking
 from seedtopic.components.supervision.seed_documents import SeedDocumentTargets
 from seedtopic.components.supervision.seed_words import SeedWordTargets
+from seedtopic.core.problem import Problem
 from support import as_dense, as_sparse, make_problem
 
 # The documents "a a b c", "a b", "a d" and "a c d".
@@ -55,6 +56,13 @@ def test_word_target_is_squared_cooccurrence():
     counts = [[2, 1, 0, 0, 0], [1, 1, 0, 0, 0], [1, 0, 0, 1, 0], [0, 0, 3, 1, 0], [0, 0, 0, 0, 1]]
     problem = make_problem(counts, [[0, 0], [1, 0], [0, 0], [0, 1], [0, 0]])
     close(SeedWordTargets().make_targets(problem).words, [[0.8, 0.2], [1, 0], [0, 1], [0, 1], [0, 0]])
+
+
+def test_a_free_topic_has_targets_from_the_documents_that_it_starts_from():
+    only_b, start = torch.tensor([[0.0], [1], [0], [0]]), torch.tensor([[0.0], [0], [1], [0]])
+    problem = Problem.of(B_AGAINST_D.corpus, only_b, start)
+    close(SeedDocumentTargets().make_targets(problem).documents, [[1, 0], [1, 0], [0, 1], [0, 0]])
+    close(SeedWordTargets().make_targets(problem).words, [[0.5, 0.5], [1, 0], [1, 0], [0, 1]])
 
 
 @pytest.mark.parametrize("pin_seeds", [True, False])

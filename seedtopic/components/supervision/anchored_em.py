@@ -22,8 +22,7 @@ def anchored_em(
     anchors = anchor * _anchors(evidence)
     squares = corpus.tfidf.with_values(corpus.tfidf.values.square())
     word_mass = corpus.tfidf.T.row_sums()[:, None]
-    beliefs = normalize(evidence, 1)
-    beliefs[:, problem.seeded_topics :] += problem.free_start
+    beliefs = normalize(evidence, 1) + problem.free_start
     for _ in range(rounds):
         weights, sensitivity = _word_weights(corpus, beliefs, word_mass, smoothing)
         # A document's rare words vote for whatever it was last round. Take that back, to first order.

@@ -10,11 +10,12 @@ from seedtopic.registry import register
 class SeedDocumentTargets(Supervision):
     """The paper's document target: proportional to the mean tf-idf of each topic's seeds.
 
-    A document that holds no seed has no target.
+    A document that holds no seed has no target, unless a free topic starts from it.
     """
 
     def __init__(self, weight: NonNegativeFloat = 2.0) -> None:
         super().__init__(weight)
 
     def make_targets(self, problem: Problem) -> Targets:
-        return Targets(documents=normalize(problem.corpus.tfidf @ normalize(problem.seeds, 0), 1))
+        scores = problem.corpus.tfidf @ normalize(problem.seeds, 0)
+        return Targets(documents=normalize(scores + problem.free_start, 1))

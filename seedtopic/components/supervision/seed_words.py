@@ -12,7 +12,8 @@ class SeedWordTargets(Supervision):
     """The paper's word target: proportional to the mean of df(word, seed) / df(seed) over a topic's seeds.
 
     The paper's temperature cancels as printed, so it is an `exponent` here. A word that never
-    meets a seed has no target.
+    meets a seed has no target. For a free topic, the documents that it starts from count as those
+    of one seed: with a target of 0 everywhere, it would win no document.
     """
 
     def __init__(self, weight: NonNegativeFloat = 10.0, exponent: PositiveFloat = 2.0) -> None:
@@ -23,5 +24,6 @@ class SeedWordTargets(Supervision):
         corpus = problem.corpus
         presence = corpus.counts.with_values(torch.ones_like(corpus.counts.values))
         seed_shares = normalize(problem.seeds, 0) / corpus.document_frequency[:, None]
-        relevance = normalize(presence.T @ (presence @ seed_shares), 1)
+        document_shares = presence @ seed_shares + normalize(problem.free_start, 0)
+        relevance = normalize(presence.T @ document_shares, 1)
         return Targets(words=normalize(relevance**self.exponent, 1))
