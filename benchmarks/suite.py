@@ -51,16 +51,16 @@ class Case:
 
 
 def accuracy(cases: list[Case], options: argparse.Namespace) -> None:
-    print("| case | macro F1 | lowest | held-out F1 | NPMI | held-out perplexity | free topics |")
-    print("|---" * 7 + "|")
+    print("| case | macro F1 | lowest | held-out F1 | NPMI | held-out perplexity | ECE | free topics |")
+    print("|---" * 8 + "|")
     scores: dict[bool, list[float]] = {False: [], True: []}
     for case in cases:
         runs = [fit_and_measure(case, options, state) for state in range(options.random_states)]
-        f1, held_out_f1, npmi, perplexity, free = np.mean(runs, axis=0)
+        f1, held_out_f1, npmi, perplexity, ece, free = np.mean(runs, axis=0)
         lowest = min(run[0] for run in runs)
         print(
             f"| {case.name} | {f1:.3f} | {lowest:.3f} | {held_out_f1:.3f} | {npmi:.3f} | {perplexity:.0f} "
-            f"| {free:.0f} |",
+            f"| {ece:.3f} | {free:.0f} |",
             flush=True,
         )
         scores[case.partial].append(f1)
@@ -79,8 +79,19 @@ def fit_and_measure(case: Case, options: argparse.Namespace, random_state: int) 
         random_state=random_state,
     ).fit(case.train.texts)
     train, test = (model.evaluate(split.texts, split.labels) for split in (case.train, case.test))
+    ece = calibration_error(model, case.train)
     free = len(model.topic_names_) - len(case.seeds)
-    return [train["f1_macro"], test["f1_macro"], train["npmi"], test["perplexity"], free]
+    return [train["f1_macro"], test["f1_macro"], train["npmi"], test["perplexity"], ece, free]
+
+
+def calibration_error(model: SeededTopicModel, documents: Documents) -> float:
+    """The mean gap between confidence and accuracy in ten bins, over documents given a seeded topic."""
+    assignments = model.assign(documents.texts)
+    topics = assignments.topics()
+    seeded = np.array([topic in model.seeds for topic in topics])
+    confidence, right = assignments.proportions.max(axis=1)[seeded], (topics == documents.labels)[seeded]
+    bins = np.minimum(10 * confidence, 9).astype(int)
+    return np.abs(np.bincount(bins, confidence - right)).sum() / len(bins)
 
 
 def speed(cases: list[Case], options: argparse.Namespace) -> None:
