@@ -37,7 +37,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     seeds : topic names with their words, such as `{"billing": ["invoice", "refund"]}`.
     config : the name of a shipped config, or the path of a gin file.
     unseeded : the number of free topics, or "auto". By default the config decides.
-    bindings : gin bindings to apply on top of the config, such as `["Trainer.max_steps = 100"]`.
+    bindings : gin bindings to apply on top of the config, such as `["Trainer.steps = 100"]`.
     language : the ISO 639-1 code that chooses the stop words, or "none".
     random_state : the seed for every random choice.
     device : "cpu", "cuda" or "cuda:N". By default, CUDA where it is available.

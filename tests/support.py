@@ -10,6 +10,7 @@ from scipy import sparse
 from seedtopic.core.corpus import Corpus
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
+from seedtopic.core.trainer import Trainer
 from seedtopic.registry import entries
 
 THEMES = {
@@ -20,9 +21,7 @@ THEMES = {
 }
 COMMON = "customer today week thanks help problem asked told waiting message team service"
 SEEDS = {"billing": ["invoice", "refund"], "delivery": ["parcel", "courier"], "login": ["password", "reset"]}
-QUICK = {
-    "paper": ["Trainer.min_steps = 80", "NeuralModel.embedding_size = 16", "Trainer.learning_rate = 0.01"]
-}
+QUICK = {"paper": ["Trainer.steps = 80", "NeuralModel.embedding_size = 16", "Trainer.learning_rate = 0.01"]}
 
 
 def planted(documents=240, themes=tuple(SEEDS), seed=0):
@@ -60,7 +59,10 @@ def instantiate(entry):
     """A component with its defaults, and the first registered component wherever one is required."""
     required = [p for p in entry.parameters if p.default is inspect.Parameter.empty]
     first = {p.name: next(e for e in entries() if issubclass(e.cls, p.annotation)) for p in required}
-    return entry.cls(**{name: instantiate(part) for name, part in first.items()})
+    arguments = {name: instantiate(part) for name, part in first.items()}
+    if any(parameter.name == "trainer" for parameter in entry.parameters):
+        arguments["trainer"] = Trainer(steps=10)
+    return entry.cls(**arguments)
 
 
 def read_csv(path):

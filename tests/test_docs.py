@@ -64,4 +64,4 @@ def test_the_plugin(tmp_path):
     (tmp_path / "mine.py").write_text(block("docs/components.md", "python"))
     [arguments] = commands("docs/components.md")
     subprocess.run([sys.executable, "-m", "seedtopic", *arguments], check=True, capture_output=True)
-    assert len(SeededTopicModel.load("variant").history_["entropy"]) == 20
+    assert len(SeededTopicModel.load("variant").history_["entropy"]) == 40

@@ -34,32 +34,29 @@ Objective = Callable[[Tensor, SparseMatrix, float], dict[str, Term]]
 class Trainer:
     """Adam over shuffled batches.
 
-    It runs for `epochs` passes, held between `min_steps` and `max_steps`. `learning_rates` gives
+    It takes `steps` steps or, if `epochs` is set, that many passes instead. `learning_rates` gives
     other rates to parts of the model, such as `{'decoder': 0.02}`. With `decay`, all rates fall
     linearly to 0.
     """
 
     def __init__(
         self,
-        epochs: PositiveFloat = 10,
-        min_steps: PositiveInt = 1,
-        max_steps: PositiveInt | None = None,
+        steps: PositiveInt = 2000,
+        epochs: PositiveFloat | None = None,
         batch_size: PositiveInt = 64,
         learning_rate: PositiveFloat = 0.001,
         learning_rates: dict[str, PositiveFloat] | None = None,
         decay: bool = False,
     ) -> None:
+        self.steps = steps
         self.epochs = epochs
-        self.min_steps = min_steps
-        self.max_steps = max_steps
         self.batch_size = batch_size
         self.learning_rate = learning_rate
         self.learning_rates = learning_rates or {}
         self.decay = decay
 
     def count_steps(self, documents: int) -> int:
-        steps = max(self.min_steps, math.ceil(self.epochs * math.ceil(documents / self.batch_size)))
-        return min(steps, self.max_steps or steps)
+        return math.ceil(self.epochs * math.ceil(documents / self.batch_size)) if self.epochs else self.steps
 
     def train(self, model: nn.Module, objective: Objective, corpus: Corpus) -> History:
         steps = self.count_steps(len(corpus))
@@ -76,10 +73,8 @@ class Trainer:
             weighted.sum().backward()
             optimizer.step()
             schedule.step()
-            for name, value in zip(
-                terms, torch.stack([term.value for term in terms.values()]).tolist(), strict=True
-            ):
-                history.setdefault(name, []).append(value)
+            for name, term in terms.items():
+                history.setdefault(name, []).append(term.value.item())
             if step == steps or time.monotonic() >= next_report:
                 next_report = time.monotonic() + _SECONDS_BETWEEN_REPORTS
                 logger.info("Training: step %d of %d, loss %.1f", step, steps, weighted.detach().sum())

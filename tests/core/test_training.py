@@ -25,9 +25,10 @@ def test_each_epoch_visits_every_document_once(problem):
     assert history["loss"][-1] < history["loss"][0]
 
 
-def test_steps_stay_within_their_bounds():
-    trainer = Trainer(epochs=2, batch_size=10, min_steps=5, max_steps=50)
-    assert [trainer.count_steps(documents) for documents in (1, 101, 10_000)] == [5, 22, 50]
+def test_epochs_replace_steps():
+    trainer = Trainer(epochs=2, batch_size=10, steps=5)
+    assert [trainer.count_steps(documents) for documents in (1, 101, 10_000)] == [2, 22, 2000]
+    assert Trainer(steps=5).count_steps(10_000) == 5
 
 
 def test_a_non_finite_term_stops_training_and_is_named(problem):
