@@ -22,7 +22,7 @@ from seedtopic.core.kinds.base import History
 from seedtopic.core.kinds.network import Part
 from seedtopic.core.layers import TfidfScorer
 from seedtopic.core.problem import Problem, Shape
-from seedtopic.core.sparse import SparseMatrix
+from seedtopic.core.sparse import SparseMatrix, look_up
 from seedtopic.core.step import Step
 from seedtopic.core.trainer import Term, Trainer
 from seedtopic.errors import SeedTopicError
@@ -120,7 +120,7 @@ class NeuralModel(Model):
         )
 
     def encode_words(self, words: Tensor) -> Tensor:
-        logits = self.word_encoder(self.embeddings.index_select(0, words))
+        logits = self.word_encoder(look_up(self.embeddings, words))
         return logits + self.start_word_logits.index_select(0, words) if self.warm_start else logits
 
     def proportions(self, counts: SparseMatrix) -> Tensor:

@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import embedding, embedding_bag, pad
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 
@@ -43,7 +43,8 @@ class Pattern:
         order = self.columns.argsort(stable=True)
         return Pattern(_offsets(self.column_sizes), self.rows.index_select(0, order), self.height), order
 
-    def compact(self) -> tuple[Tensor, "Pattern"]:
+    @cached_property
+    def compaction(self) -> tuple[Tensor, "Pattern"]:
         """The columns that are in use, and the pattern of those columns alone."""
         used = self.column_sizes > 0
         columns = used.nonzero().squeeze(1)
@@ -97,6 +98,13 @@ class SparseMatrix:
     def __matmul__(self, dense: Tensor) -> Tensor:
         return _Product.apply(self, self.values, dense)
 
+    def pool(self, table: Tensor) -> Tensor:
+        """`self @ table` for a parameter with a row for each word. See `look_up` for its gradient."""
+        if not _wants_sparse_gradient(table, len(self.values)):
+            return self @ table
+        columns, compacted = self.compact()
+        return compacted @ look_up(table, columns)
+
     def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
         """The cells of `left @ right.T` at this matrix's non-zeros."""
         return _SampledProduct.apply(self.pattern, left, right)
@@ -126,8 +134,19 @@ class SparseMatrix:
 
     def compact(self) -> tuple[Tensor, "SparseMatrix"]:
         """The columns that are in use, and the matrix of those columns alone."""
-        columns, pattern = self.pattern.compact()
+        columns, pattern = self.pattern.compaction
         return columns, SparseMatrix(pattern, self.values)
+
+
+def look_up(table: Tensor, rows: Tensor) -> Tensor:
+    """Rows of a parameter. Where they are few, its gradient is sparse and holds those rows alone."""
+    if _wants_sparse_gradient(table, len(rows)):
+        return embedding(rows, table, sparse=True)
+    return table.index_select(0, rows)
+
+
+def _wants_sparse_gradient(table: Tensor, rows: int) -> bool:
+    return torch.is_grad_enabled() and rows < len(table) / 4
 
 
 def _offsets(sizes: Tensor) -> Tensor:

@@ -64,12 +64,15 @@ class Trainer:
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: 1 - self.decay * done / steps)
         history: History = {}
         next_report = 0.0
+        # Sparse gradients are added into these, so that no step allocates a table of all words.
+        for parameter in model.parameters():
+            parameter.grad = torch.zeros_like(parameter)
         model.train()
         for step, rows in zip(range(1, steps + 1), self._batches(corpus), strict=False):
             terms = objective(rows, corpus.counts.take(rows), step / steps)
             weighted = torch.stack([term.value * term.weight for term in terms.values()])
             _require_finite(weighted, list(terms), step)
-            optimizer.zero_grad()
+            optimizer.zero_grad(set_to_none=False)
             weighted.sum().backward()
             optimizer.step()
             schedule.step()

@@ -37,6 +37,17 @@ def test_take_and_compact(cells, data):
     np.testing.assert_array_equal(as_dense(compacted.T), cells[rows][:, columns.tolist()].T)
 
 
+def test_pooling_a_few_rows_gives_the_same_gradient_in_sparse_form():
+    cells = np.zeros((2, 40))
+    cells[[0, 0, 1], [3, 17, 3]] = 1, 2, 5
+    table = torch.randn(40, 3, dtype=torch.float64, requires_grad=True)
+    pooled, expected = as_sparse(cells, np.float64).pool(table), torch.tensor(cells) @ table
+    assert_close(pooled, expected)
+    (ours,), (theirs,) = (torch.autograd.grad(result.square().sum(), table) for result in (pooled, expected))
+    assert ours.is_sparse
+    assert_close(ours.to_dense(), theirs)
+
+
 def test_from_entries_sums_repeats_and_drops_zeros():
     rows, columns, values = torch.tensor([[2, 0, 2, 1], [1, 0, 1, 1], [1, 5, 2, 0]])
     matrix = SparseMatrix.from_entries(rows, columns, values.float(), (4, 2))

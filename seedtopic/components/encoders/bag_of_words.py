@@ -19,4 +19,4 @@ class BagOfWords(HiddenLayerEncoder):
 
     def forward(self, counts: SparseMatrix, embeddings: Tensor) -> Encoding:
         shares = counts.normalize_rows()
-        return self.read_out(shares @ self.weights + self.bias, shares @ embeddings)
+        return self.read_out(shares.pool(self.weights) + self.bias, shares.pool(embeddings))

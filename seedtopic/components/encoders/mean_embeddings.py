@@ -20,5 +20,5 @@ class MeanEmbeddings(HiddenLayerEncoder):
         return counts.normalize_rows()
 
     def forward(self, counts: SparseMatrix, embeddings: Tensor) -> Encoding:
-        embedding = self.word_weights(counts) @ embeddings
+        embedding = self.word_weights(counts).pool(embeddings)
         return self.read_out(self.hidden(embedding), embedding)
