@@ -15,7 +15,7 @@ SEEDS = {
     "interpolate": ["interpolation", "spline", "knots"],
     "ndimage": ["image", "pixel", "morphology"],
     "special": ["bessel", "gamma", "integral"],
-    "spatial": ["distance", "dissimilarity", "points"],
+    "spatial": ["distance", "dissimilarity", "euclidean"],
 }
 _SUBMODULES = {"signal": ["signal.windows"], "spatial": ["spatial.distance"]}
 # Examples import the subpackage and cross-references name it, which would give the answer away.
