@@ -162,7 +162,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def _checked_parameters(self) -> dict[str, Any]:
         """The parameters that decide the result, as plain data."""
-        stop_words(self.language)
+        stop_words(self.language)  # refuses an unknown language before any counting
         unseeded = self.unseeded
         if unseeded not in (None, "auto"):
             unseeded = require_whole('unseeded, if not "auto",', unseeded, lowest=0)

@@ -16,6 +16,7 @@ from seedtopic.core.kinds import (
     Posterior,
     Regularizer,
     Supervision,
+    Targets,
     WordEncoder,
 )
 from seedtopic.core.kinds.base import History
@@ -135,14 +136,14 @@ class NeuralModel(Model):
         return (log_ratio.exp() + encoding.mean.square() / variance - 1 - log_ratio).sum(1) / 2
 
     def _start_from_targets(self, problem: Problem) -> None:
-        scorer = next((source.targets.scorer for source in self.supervision if source.targets.scorer), None)
-        if scorer is None:
+        targets = next((source.targets for source in self.supervision if source.targets.scorer), Targets())
+        if targets.scorer is None or targets.documents is None:
             raise SeedTopicError(
                 "NeuralModel.warm_start needs a supervision source that offers a scorer, such as "
                 "RefinedTargets. Add one, or set NeuralModel.warm_start = False."
             )
-        self.start_scorer.load_state_dict(scorer.state_dict())
-        topic_words = problem.corpus.topic_words(scorer(problem.corpus.counts).softmax(1))
+        self.start_scorer.load_state_dict(targets.scorer.state_dict())
+        topic_words = problem.corpus.topic_words(targets.documents)
         self.decoder.start_at(topic_words)
         # With phi proportional to beta, the context posterior is the exact one.
         self.start_word_logits.copy_(topic_words.log())

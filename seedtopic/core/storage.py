@@ -78,9 +78,8 @@ def _read(folder: Path, device: torch.device) -> tuple[FittedTopics, dict[str, A
         model.allocate(Shape(*word_scores.shape))
     model.load_state_dict({name.removeprefix("model."): tensor for name, tensor in tensors.items()})
     vocabulary, seeds = Vocabulary(manifest["vocabulary"]), Seeds.parse(manifest["seeds"])
-    return FittedTopics(model.eval(), vocabulary, seeds, word_scores, manifest["history"]), manifest[
-        "provenance"
-    ]
+    fitted = FittedTopics(model.eval(), vocabulary, seeds, word_scores, manifest["history"])
+    return fitted, manifest["provenance"]
 
 
 def _digest(manifest: dict[str, Any], weights: bytes) -> str:

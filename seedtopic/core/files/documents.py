@@ -35,9 +35,7 @@ class Documents:
         return {split: self._take(chosen) for split, chosen in rows.items()}
 
     def for_training(self) -> "Documents":
-        """The rows marked `train`, or all rows where there are no splits."""
-        if self.splits is None:
-            return self
+        """The rows marked `train`."""
         splits = self.by_split()
         if "train" not in splits:
             raise SeedTopicError(

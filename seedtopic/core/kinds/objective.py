@@ -42,7 +42,7 @@ class Targets:
     words: Tensor | None = None
     """V x K"""
     scorer: TfidfScorer | None = None
-    """Gives the logits of the document target for any text. A warm start needs it."""
+    """Gives the logits of `documents`, and of any other text. A warm start needs both."""
 
 
 class Supervision(LossSource):

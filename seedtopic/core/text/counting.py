@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from seedtopic.core.text.tokenizer import Tokens, adopt_tokens, as_strings, fold, is_word, tokenize
+from seedtopic.core.text.tokenizer import Tokens, adopt_tokens, as_strings, fold, is_filled, is_word, tokenize
 from seedtopic.errors import SeedTopicError
 
 Phrases = Mapping[str, Sequence[str]]
@@ -45,7 +44,7 @@ def count_words(documents: Any, phrases: Phrases, columns: Sequence[str] | None 
         tokens = _tokens(chunk, pretokenized)
         blocks.append(_with_phrases(tokens, phrases))
     matrix, words = _stack(blocks)
-    return Counts(matrix, words, pc.binary_length(words).to_numpy() > 0 if pretokenized else is_word(words))
+    return Counts(matrix, words, is_filled(words) if pretokenized else is_word(words))
 
 
 def column_words(vocabulary: Iterable[str] | Mapping[str, int]) -> list[str]:
@@ -110,9 +109,8 @@ def _with_phrases(tokens: Tokens, phrases: Phrases) -> tuple[sparse.csr_array, p
     found = [tokens.documents_with(phrase) for phrase in phrases.values()]
     rows, columns = np.concatenate(found), np.repeat(np.arange(len(found)), [len(rows) for rows in found])
     extra = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (counts.shape[0], len(found)))
-    return sparse.hstack([counts, extra], format="csr"), pa.concat_arrays(
-        [tokens.words, as_strings([*phrases])]
-    )
+    words = pa.concat_arrays([tokens.words, as_strings([*phrases])])
+    return sparse.hstack([counts, extra], format="csr"), words
 
 
 def _stack(blocks: list[tuple[sparse.csr_array, pa.StringArray]]) -> tuple[sparse.csr_array, pa.StringArray]:
@@ -138,4 +136,4 @@ def _adopt_matrix(counts: Any, columns: Sequence[str] | None) -> Counts:
     if not np.all(np.isfinite(matrix.data) & (matrix.data >= 0) & (matrix.data == np.rint(matrix.data))):
         raise SeedTopicError("Counts must be whole numbers, 0 or more. Pass raw counts, not tf-idf weights.")
     matrix, words = _stack([(matrix, fold(as_strings(columns)))])
-    return Counts(matrix, words, pc.binary_length(words).to_numpy() > 0)
+    return Counts(matrix, words, is_filled(words))

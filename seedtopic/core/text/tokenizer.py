@@ -69,6 +69,10 @@ def split_words(texts: pa.StringArray) -> pa.ListArray:
     return _split(texts)
 
 
+def is_filled(tokens: pa.StringArray) -> NDArray[np.bool_]:
+    return pc.binary_length(tokens).to_numpy() > 0
+
+
 def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:
     return ~pc.match_substring_regex(tokens, _NOT_A_WORD).to_numpy(zero_copy_only=False)
 
@@ -91,7 +95,7 @@ def _split(texts: pa.StringArray) -> pa.ListArray:
     """Split at white space, without the empty tokens that Arrow leaves at either end."""
     lists = pc.ascii_split_whitespace(texts)
     tokens = lists.flatten()
-    keep = pc.binary_length(tokens).to_numpy() > 0
+    keep = is_filled(tokens)
     kept_before = np.concatenate([[0], np.cumsum(keep)]).astype(np.int32)
     return pa.ListArray.from_arrays(kept_before[lists.offsets.to_numpy()], tokens.filter(keep))
 
