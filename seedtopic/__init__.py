@@ -1,20 +1,37 @@
 """Seed-guided topic modelling: name each topic with a few words, get every document sorted."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from seedtopic.errors import SeedTopicError, SeedTopicWarning
 
 if TYPE_CHECKING:
+    from seedtopic.core.files.documents import read_documents
     from seedtopic.estimator import SeededTopicModel
+    from seedtopic.experiments.grid import run_grid
+    from seedtopic.experiments.studies import explore, seeds_from_labels
 
-__version__ = "0.1.0"
-__all__ = ["SeedTopicError", "SeedTopicWarning", "SeededTopicModel"]
+__version__ = "0.2.0"
+__all__ = [
+    "SeedTopicError",
+    "SeedTopicWarning",
+    "SeededTopicModel",
+    "explore",
+    "read_documents",
+    "run_grid",
+    "seeds_from_labels",
+]
+_HOMES = {
+    "SeededTopicModel": "estimator",
+    "explore": "experiments.studies",
+    "read_documents": "core.files.documents",
+    "run_grid": "experiments.grid",
+    "seeds_from_labels": "experiments.studies",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `seedtopic --help` does not wait for torch.
-    if name == "SeededTopicModel":
-        from seedtopic.estimator import SeededTopicModel
-
-        return SeededTopicModel
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

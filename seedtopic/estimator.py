@@ -1,28 +1,39 @@
 """The front door: a scikit-learn estimator."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from seedtopic.core.assignments import Assignments
 from seedtopic.core.files.publishing import publishing
+from seedtopic.core.files.seed_files import as_seeds
 from seedtopic.core.fitted import FittedTopics
-from seedtopic.core.fitting import fit_topics
-from seedtopic.core.results import write_results
+from seedtopic.core.fitting import Task, check_choices, count_for_fit, fit_topics
 from seedtopic.core.runtime import choose_device, limited_threads
-from seedtopic.core.seeds import Seeds
+from seedtopic.core.side_data import SideData, resolve_links
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
-from seedtopic.core.text.counting import Counts, column_words, count_words
-from seedtopic.core.text.stop_words import stop_words
-from seedtopic.errors import require_whole
-from seedtopic.evaluation import evaluate
-from seedtopic.experiments.recipes import build_recipe
+from seedtopic.core.text.inputs import Input, column_words
+from seedtopic.errors import SeedTopicError, require_whole
+from seedtopic.evaluation.drift import TopicOutcome, diagnose
+from seedtopic.evaluation.evidence import Evidence, Metric, Scores, as_labels
+from seedtopic.evaluation.explanation import Explanation, explain
+from seedtopic.evaluation.report.content import describe_topics
+from seedtopic.evaluation.report.page import render
+from seedtopic.evaluation.results import write_results
+from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
+from seedtopic.evaluation.suggestions import more_seeds
+from seedtopic.evaluation.summary import evaluate
+from seedtopic.experiments.provenance import checked_parameters
+from seedtopic.experiments.recipes import STEM, build_recipe
+from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
+
+Words = Sequence[str] | None
 
 
 class SeededTopicModel(TransformerMixin, BaseEstimator):
@@ -34,21 +45,26 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    seeds : topic names with their words, such as `{"billing": ["invoice", "refund"]}`.
+    seeds : topic names with their words, such as `{"billing": ["invoice", "refund"]}`, or a file of them.
     config : the name of a shipped config, or the path of a gin file.
     unseeded : the number of free topics, or "auto". By default the config decides.
     bindings : gin bindings to apply on top of the config, such as `["Trainer.steps = 100"]`.
-    language : the ISO 639-1 code that chooses the stop words, or "none".
+    language : an ISO 639-1 code, "auto" to detect it, or "none" for no stop words.
+    stem : whether the forms of a word count as one.
     random_state : the seed for every random choice.
     device : "cpu", "cuda" or "cuda:N". By default, CUDA where it is available.
     threads : the number of CPU threads. By default torch decides.
+    track : True logs each fit to MLflow, in ./mlflow.db unless MLFLOW_TRACKING_URI is set. A string is
+        the URI to use. By default, fits are tracked if that variable is set.
 
     Attributes
     ----------
     topic_names_ : the seeded topics in the order given, then `unseeded-1`, `unseeded-2`, ...
     vocabulary_ : the words that the model knows.
+    language_ : the language that was given or detected.
     history_ : each loss term at each training step.
     resolved_config_ : every gin binding that the fit used.
+    run_id_ : the fit's MLflow run, or None.
 
     Examples
     --------
@@ -60,81 +76,159 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        seeds: Mapping[str, Sequence[str]],
+        seeds: Mapping[str, Any] | str | Path | None = None,
         *,
         config: str | Path = "default",
         unseeded: int | Literal["auto"] | None = None,
         bindings: Sequence[str] = (),
-        language: str = "en",
+        language: str = "auto",
+        stem: bool = False,
         random_state: int | None = 0,
         device: str | None = None,
         threads: int | None = None,
+        track: bool | str | None = None,
     ) -> None:
         self.seeds = seeds
         self.config = config
         self.unseeded = unseeded
         self.bindings = bindings
         self.language = language
+        self.stem = stem
         self.random_state = random_state
         self.device = device
         self.threads = threads
+        self.track = track
 
-    def fit(self, X: Any, y: object = None, *, vocabulary: Sequence[str] | None = None) -> Self:
-        """Learn the topics. `y` is ignored: labels never reach a fit."""
-        self._fit(X, vocabulary)
+    def fit(
+        self,
+        X: Any,
+        y: object = None,
+        *,
+        vocabulary: Words = None,
+        links: Any = None,
+        must_links: Any = None,
+        word_vectors: Any = None,
+        ids: Sequence[object] | None = None,
+        rows: Sequence[int] | None = None,
+    ) -> Self:
+        """Learn the topics, from all documents or from those in `rows`. `y` is ignored: labels never reach a fit.
+
+        `links` are pairs of documents, by `ids` or else by position. `must_links` are pairs of words, and
+        `word_vectors` map words to vectors. Each of the three can also be a file.
+        """
+        self._fit(
+            X,
+            vocabulary=vocabulary,
+            links=links,
+            must_links=must_links,
+            word_vectors=word_vectors,
+            ids=ids,
+            rows=rows,
+        )
         return self
 
-    def fit_assign(self, X: Any, *, vocabulary: Sequence[str] | None = None) -> Assignments:
-        """`fit` and then `assign`, counting the words only once."""
-        return self._assign(self._fit(X, vocabulary))
+    def fit_assign(self, X: Any, **options: Any) -> Assignments:
+        """`fit` and then `assign`, counting the words only once. What links added to the fit is kept."""
+        task = self._fit(X, **options)
+        with limited_threads(self.threads):
+            return self._fitted.assign(task.counts, as_fitted=True)
 
-    def fit_transform(self, X: Any, y: object = None, *, vocabulary: Sequence[str] | None = None) -> Any:
-        return self.fit_assign(X, vocabulary=vocabulary).proportions
+    def fit_transform(self, X: Any, y: object = None, **options: Any) -> Any:
+        return self.fit_assign(X, **options).proportions
 
-    def fit_predict(self, X: Any, y: object = None, *, vocabulary: Sequence[str] | None = None) -> Any:
-        return self.fit_assign(X, vocabulary=vocabulary).topics()
+    def fit_predict(self, X: Any, y: object = None, **options: Any) -> Any:
+        return self.fit_assign(X, **options).topics()
 
-    def assign(self, X: Any, *, vocabulary: Sequence[str] | None = None) -> Assignments:
-        """Each document's proportions, topic and status."""
-        return self._assign(self._count(X, vocabulary))
+    def assign(self, X: Any, *, vocabulary: Words = None) -> Assignments:
+        """Each document's proportions, topic and status. Other methods take the result in place of `X`."""
+        if isinstance(X, Assignments):
+            return X
+        fitted = self._require_fitted()
+        with limited_threads(self.threads):
+            return fitted.assign(fitted.count(X, column_words(vocabulary)))
 
-    def transform(self, X: Any, *, vocabulary: Sequence[str] | None = None) -> NDArray[np.float32]:
+    def transform(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.float32]:
         """Documents x `topic_names_`. Rows sum to 1; a document without a topic has equal proportions."""
         return self.assign(X, vocabulary=vocabulary).proportions
 
-    def predict(self, X: Any, *, vocabulary: Sequence[str] | None = None) -> NDArray[np.object_]:
+    def predict(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.object_]:
         """Each document's topic name, or the empty string where it has none."""
         return self.assign(X, vocabulary=vocabulary).topics()
 
     def top_words(self, count: int = 10) -> dict[str, list[str]]:
         """Each topic's best words, best first."""
-        require_whole("count", count, lowest=1)
-        fitted = self._require_fitted()
-        return {name: fitted.spell(k, fitted.ranked_words(k, count)) for k, name in enumerate(fitted.names)}
+        return self._require_fitted().top_words(require_whole("count", count, lowest=1))
+
+    def explain(self, text: str) -> Explanation:
+        """The text's topic, and the most probable topic of each of its words."""
+        if not isinstance(text, str):
+            raise SeedTopicError(f"explain takes one text, not a {type(text).__name__}.")
+        assignments = self.assign([text])
+        return explain(self._fitted, text, assignments.proportions[0], assignments.topics()[0])
+
+    def check(self, X: Any, *, vocabulary: Words = None) -> SeedCheck:
+        """How the seeds occur in these documents. It needs no fit."""
+        parameters, seeds = self._checked_parameters(), as_seeds(self.seeds)
+        recipe, _ = build_recipe(self.config, parameters["bindings"])
+        with limited_threads(self.threads):
+            source = Input.of(X, column_words(vocabulary))
+            return check_seeds(
+                count_for_fit(source, recipe.preprocessing, seeds, parameters["language"]), seeds
+            )
+
+    def diagnose(self, X: Any) -> list[TopicOutcome]:
+        """Whether each topic stayed with its seeds in these documents, and which seeds helped or misled."""
+        return diagnose(self.evidence(X))
+
+    def suggest(self, X: Any, count: int = 5) -> dict[str, list[str]]:
+        """The seeds with `count` further words for each topic, and new topics for themes that none covers."""
+        return more_seeds(self.evidence(X), require_whole("count", count, lowest=1))
+
+    def evidence(
+        self,
+        X: Any,
+        labels: Any = None,
+        *,
+        vocabulary: Words = None,
+        links: Any = None,
+        ids: Sequence[object] | None = None,
+    ) -> Evidence:
+        """What a metric sees: the model's answers, with each document's true topic and links where given."""
+        assignments = self.assign(X, vocabulary=vocabulary)
+        names = None if labels is None else as_labels(labels, len(assignments))
+        pairs = None if links is None else resolve_links(links, ids, len(assignments))
+        return Evidence(self._require_fitted(), assignments, names, pairs)
 
     def evaluate(
-        self, X: Any, labels: Sequence[str] | None = None, *, vocabulary: Sequence[str] | None = None
-    ) -> dict[str, float | None]:
-        """NPMI, diversity and perplexity on `X` and, given each document's true topic, F1."""
+        self, X: Any, labels: Any = None, *, metrics: Sequence[str | Metric] | None = None, **options: Any
+    ) -> Scores:
+        """Every registered metric, or those given. The other arguments are those of `evidence`."""
         with limited_threads(self.threads):
-            return evaluate(self._require_fitted(), self._count(X, vocabulary), labels)
+            return evaluate(self.evidence(X, labels, **options), metrics)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the model into the folder `path`."""
         fitted = self._require_fitted()
         with publishing(Path(path), MODEL_FILES, overwrite=overwrite) as staging:
-            write_model(fitted, self._provenance, staging)
+            write_model(fitted, staging)
 
-    def save_results(self, path: str | Path, documents: pa.Table, *, overwrite: bool = False) -> None:
-        """Write what `seedtopic fit` writes. `documents` comes from `assign(X).table(ids)`."""
-        write_results(self._require_fitted(), self._provenance, documents, Path(path), overwrite=overwrite)
+    def save_results(
+        self, path: str | Path, X: Any, ids: Sequence[object] | None = None, *, overwrite: bool = False
+    ) -> None:
+        """Write what `seedtopic fit` writes for these documents: both tables, the report and the model."""
+        with limited_threads(self.threads):
+            write_results(
+                self.evidence(X), None if ids is None else list(ids), Path(path), overwrite=overwrite
+            )
 
     @classmethod
     def load(cls, path: str | Path, *, device: str | None = None, threads: int | None = None) -> Self:
         """Open a folder written by `save` or by `seedtopic fit`."""
-        fitted, provenance = read_model(Path(path), choose_device(device))
-        model = cls(fitted.seeds.as_typed(), device=device, threads=threads, **provenance["parameters"])
-        model._adopt(fitted, provenance)
+        fitted = read_model(Path(path), choose_device(device))
+        model = cls(
+            fitted.seeds.as_typed() or None, device=device, threads=threads, **fitted.provenance["parameters"]
+        )
+        model._adopt(fitted)
         return model
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -146,54 +240,63 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         tags.input_tags.two_d_array = False
         return tags
 
-    def _fit(self, X: Any, vocabulary: Sequence[str] | None) -> Counts:
-        parameters = self._checked_parameters()
-        seeds, device = Seeds.parse(self.seeds), choose_device(self.device)
-        recipe, resolved_config = build_recipe(self.config, parameters["bindings"])
-        columns = None if vocabulary is None else column_words(vocabulary)
-        with limited_threads(self.threads):
-            counts = count_words(X, seeds.phrases(), columns)
-            options = {name: parameters[name] for name in ("unseeded", "language", "random_state")}
-            fitted = fit_topics(recipe, counts, seeds, device=device, **options)
-        self._adopt(
-            fitted, {"parameters": parameters, "resolved_config": resolved_config, "columns": columns}
+    def _repr_html_(self) -> str | None:
+        """In a notebook, a fitted model shows its topics."""
+        return (
+            render("topics.html", topics=describe_topics(self._fitted)) if hasattr(self, "_fitted") else None
         )
-        return counts
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        html = self._repr_html_()
+        return {**super()._repr_mimebundle_(**options), **({"text/html": html} if html else {})}
+
+    def _fit(
+        self,
+        X: Any,
+        *,
+        vocabulary: Words = None,
+        ids: Sequence[object] | None = None,
+        rows: Sequence[int] | None = None,
+        **side: Any,
+    ) -> Task:
+        parameters, seeds, device = (
+            self._checked_parameters(),
+            as_seeds(self.seeds),
+            choose_device(self.device),
+        )
+        recipe, resolved_config = build_recipe(self.config, parameters["bindings"])
+        given = {name for name, value in side.items() if value is not None}
+        wanted = check_choices(recipe, seeds, parameters["unseeded"], given)
+        source = Input.of(X, column_words(vocabulary))
+        rows = None if rows is None else np.unique(np.arange(len(source))[rows]).tolist()
+        provenance = {"parameters": parameters, "resolved_config": resolved_config, "columns": source.columns}
+        with limited_threads(self.threads):
+            counts = count_for_fit(source, recipe.preprocessing, seeds, parameters["language"], rows)
+            task = Task(counts, seeds, rows, SideData.gather(counts, ids, **side), parameters["random_state"])
+            self._adopt(fit_topics(recipe, task, wanted, device, provenance))
+            if self.track or (self.track is None and os.environ.get(URI_VARIABLE)):
+                evidence = self.evidence(self._fitted.assign(counts, as_fitted=True).take(rows))
+                self.run_id_ = track_fit(
+                    evidence, Path(), self.track if isinstance(self.track, str) else None
+                )
+        return task
 
     def _checked_parameters(self) -> dict[str, Any]:
-        """The parameters that decide the result, as plain data."""
-        stop_words(self.language)  # refuses an unknown language before any counting
-        unseeded = self.unseeded
-        if unseeded not in (None, "auto"):
-            unseeded = require_whole('unseeded, if not "auto",', unseeded, lowest=0)
-        random_state = (
-            np.random.default_rng().integers(2**32) if self.random_state is None else self.random_state
+        parameters = checked_parameters(
+            self.config, self.unseeded, self.bindings, self.language, self.random_state
         )
-        return {
-            "config": str(self.config),
-            "unseeded": unseeded,
-            "bindings": [self.bindings] if isinstance(self.bindings, str) else list(self.bindings or ()),
-            "language": self.language,
-            "random_state": require_whole("random_state", random_state, lowest=0),
-        }
+        return parameters | {"bindings": [*parameters["bindings"], *[STEM] * bool(self.stem)]}
 
-    def _adopt(self, fitted: FittedTopics, provenance: dict[str, Any]) -> None:
-        self._fitted, self._provenance = fitted, provenance
-        self._phrases = fitted.seeds.phrases()
+    def _adopt(self, fitted: FittedTopics) -> None:
+        self._fitted = fitted
         self.topic_names_ = list(fitted.names)
         self.vocabulary_ = list(fitted.vocabulary.words)
+        self.language_ = fitted.vocabulary.rules.language
         self.history_ = fitted.history
-        self.resolved_config_ = provenance["resolved_config"]
+        self.resolved_config_ = fitted.provenance["resolved_config"]
+        self.run_id_ = None
 
     def _require_fitted(self) -> FittedTopics:
-        check_is_fitted(self)
+        if not hasattr(self, "_fitted"):
+            check_is_fitted(self)
         return self._fitted
-
-    def _count(self, X: Any, vocabulary: Sequence[str] | None) -> Counts:
-        self._require_fitted()
-        columns = self._provenance["columns"] if vocabulary is None else column_words(vocabulary)
-        return count_words(X, self._phrases, columns)
-
-    def _assign(self, counts: Counts) -> Assignments:
-        with limited_threads(self.threads):
-            return self._fitted.assign(counts)

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import settings
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 
 from seedtopic import SeededTopicModel
+from seedtopic.cli import main
+from seedtopic.components import sentences
 from support import SEEDS, make_problem, planted
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -14,6 +16,39 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def seeded_torch():
     torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(tmp_path_factory):
+    """No test reaches the user's MLflow store, cache or the network."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.setenv(sentences.CACHE_VARIABLE, str(tmp_path_factory.mktemp("cache")))
+        real = sentences._encoder
+        patch.setattr(
+            sentences,
+            "_encoder",
+            lambda name, *rest: HashedWords() if name == sentences.DEFAULT_MODEL else real(name, *rest),
+        )
+        yield
+
+
+class HashedWords:
+    """Stands in for the default sentence encoder, which would need a download."""
+
+    def encode(self, texts, **options):
+        return HashingVectorizer(n_features=256).transform(texts).toarray()
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments, status=0):
+        assert main(list(map(str, arguments))) == status
+        return capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture(scope="session")

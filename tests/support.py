@@ -1,17 +1,17 @@
 """A generated corpus with planted topics, and small builders that many tests share."""
 
 import csv
-import inspect
+import json
 
 import numpy as np
 import torch
 from scipy import sparse
 
+from seedtopic import SeededTopicModel
 from seedtopic.core.corpus import Corpus
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.trainer import Trainer
-from seedtopic.registry import entries
+from seedtopic.experiments.recipes import shipped_configs
 
 THEMES = {
     "billing": "invoice refund charge payment receipt card price fee tax account balance overdue",
@@ -21,7 +21,32 @@ THEMES = {
 }
 COMMON = "customer today week thanks help problem asked told waiting message team service"
 SEEDS = {"billing": ["invoice", "refund"], "delivery": ["parcel", "courier"], "login": ["password", "reset"]}
-QUICK = {"paper": ["Trainer.steps = 80", "NeuralModel.embedding_size = 16", "Trainer.learning_rate = 0.01"]}
+SMALL_PAPER = ["Trainer.steps = 60", "NeuralModel.embedding_size = 16", "Trainer.learning_rate = 0.01"]
+QUICK = {
+    **{name: SMALL_PAPER for name in shipped_configs() if name.startswith("paper")},
+    **dict.fromkeys(
+        ["ec-lda", "rtm", "ec-rtm"], ("ConstrainedLda.sweeps = 60", "ConstrainedLda.alpha = 0.1")
+    ),
+    "lda": ["Lda.sweeps = 100"],
+    "z-label-lda": ["ZLabelLda.sweeps = 100"],
+    "seeded-lda": ["SeededLda.sweeps = 100"],
+    "keyatm": ["KeyAtm.sweeps = 100"],
+    "stm": ["Stm.sweeps = 10"],
+    "cate": ["Cate.size = 16", "Cate.epochs = 3"],
+    "keyetm": [
+        "EmbeddedDecoder.size = 16",
+        "DeepCounts.hidden_size = 32",
+        "DeepCounts.dropout = 0.0",
+        "Trainer.fewest_steps = 1",
+    ],
+    **dict.fromkeys(
+        ["pretrained", "word-vectors", "linked"], ("Trainer.steps = 40", "Trainer.batch_size = 64")
+    ),
+}
+SEEDLESS = ("lda", "prodlda", "ec-lda", "rtm", "ec-rtm")
+LINKS = [(row, row + 3) for row in range(200)]
+VECTORS = {word: np.eye(4)[k] for k, words in enumerate(THEMES.values()) for word in words.split()}
+MUST_LINKS = [("tax", "fee"), ("van", "depot")]
 
 
 def planted(documents=240, themes=tuple(SEEDS), seed=0):
@@ -39,30 +64,29 @@ def as_sparse(rows, dtype=np.float32):
     return SparseMatrix.from_scipy(sparse.csr_array(np.array(rows, dtype=dtype)))
 
 
-def as_dense(matrix):
-    cells = (matrix.pattern.rows.long(), matrix.pattern.columns.long())
-    return matrix.values.new_zeros(matrix.shape).index_put(cells, matrix.values, accumulate=True)
-
-
-def make_problem(counts, seeds):
+def make_problem(counts, seeds, **others):
     corpus = Corpus(as_sparse(counts))
-    return Problem.of(corpus, torch.tensor(seeds, dtype=torch.float32), torch.zeros(len(corpus), 0))
+    return Problem.of(corpus, torch.tensor(seeds, dtype=torch.float32), **others)
 
 
-def each(kind):
-    """For parametrizing a test over every registered component of a kind."""
-    found = entries(kind)
-    return {"argnames": "entry", "argvalues": found, "ids": [entry.name for entry in found]}
+def estimator_for(config, **parameters):
+    """A quick model with three topics, and the further inputs that its config is made for."""
+    topics = {"unseeded": 3} if config in SEEDLESS else {"seeds": SEEDS}
+    inputs = {
+        **({"word_vectors": VECTORS} if config == "word-vectors" else {}),
+        **({"links": LINKS} if config in ("rtm", "ec-rtm", "linked") else {}),
+        **({"must_links": MUST_LINKS} if config in ("ec-lda", "ec-rtm", "linked") else {}),
+    }
+    parameters = {"config": config, "bindings": QUICK.get(config, ()), "device": "cpu"} | topics | parameters
+    return SeededTopicModel(**parameters), inputs
 
 
-def instantiate(entry):
-    """A component with its defaults, and the first registered component wherever one is required."""
-    required = [p for p in entry.parameters if p.default is inspect.Parameter.empty]
-    first = {p.name: next(e for e in entries() if issubclass(e.cls, p.annotation)) for p in required}
-    arguments = {name: instantiate(part) for name, part in first.items()}
-    if any(parameter.name == "trainer" for parameter in entry.parameters):
-        arguments["trainer"] = Trainer(steps=10)
-    return entry.cls(**arguments)
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def snapshot(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def read_csv(path):

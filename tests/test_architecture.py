@@ -15,6 +15,7 @@ LAYERS = {
     "experiments": 4,
     "estimator": 5,
     "cli": 6,
+    "testing": 6,
 }
 
 

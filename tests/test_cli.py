@@ -5,22 +5,18 @@ import sys
 
 import pyarrow.parquet
 import pytest
+import torch
+from threadpoolctl import threadpool_info
 
-from seedtopic.cli import main
+from seedtopic.core.files import documents as document_files
+from seedtopic.core.runtime import limited_threads
+from seedtopic.experiments.grid import shipped_grids
 from seedtopic.experiments.recipes import shipped_configs
 from seedtopic.registry import entries
-from support import SEEDS, planted, read_csv
+from support import SEEDS, planted, read_csv, snapshot, write_rows
 
 TEXTS, LABELS = planted()
 FIT = "fit", "docs.jsonl", "--seeds", "seeds.json", "--out", "out"
-
-
-def write_rows(path, rows):
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
-def snapshot(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture(autouse=True)
@@ -32,15 +28,6 @@ def workspace(tmp_path, monkeypatch):
     ]
     write_rows(tmp_path / "docs.jsonl", [*rows, {"id": "=cmd", "text": "", "split": "test"}])
     (tmp_path / "seeds.json").write_text(json.dumps(SEEDS | {"billing": ["Invoice", "refund", "refundd"]}))
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*arguments, status=0):
-        assert main(arguments) == status
-        return capsys.readouterr()
-
-    return run
 
 
 def test_fit(run, tmp_path):
@@ -107,11 +94,11 @@ def test_predict(run, tmp_path):
 
 def test_evaluate(run):
     run(*FIT)
-    assert set(json.loads(run("evaluate", "out", "docs.jsonl", "--json").out)) == {
-        "npmi",
-        "diversity",
-        "perplexity",
-    }
+    plain = "evaluate", "out", "docs.jsonl", "--json"
+    unlabelled = {"npmi", "c_v", "diversity", "perplexity", "agreement", "kl_u", "kl_v", "kl_b"}
+    assert set(json.loads(run(*plain).out)) == unlabelled
+    assert set(json.loads(run(*plain, "--metric", "npmi").out)) == {"npmi"}
+    assert "Did you mean 'Perplexity'" in run(*plain, "--metric", "perplexty", status=1).err
     labelled = "evaluate", "out/model", "docs.jsonl", "--label-column", "label"
     assert re.search(r"f1_macro +1\.000", run(*labelled).out)
     by_split = json.loads(run(*labelled, "--split-column", "split", "--json").out)
@@ -143,6 +130,23 @@ def test_topic_names_stay_text(run, tmp_path):
         ((*FIT, "--text-column", "body"), "--text-column"),
         ((*FIT, "--split-column", "label"), "No row is marked 'train'"),
         ((*FIT, "--config", "papr"), "'paper'"),
+        ((*FIT, "--config", "lda", "--unseeded", "3"), "takes no seeds"),
+        (("fit", "docs.jsonl", "--out", "out"), "needs seeds"),
+        (
+            (
+                "fit",
+                "docs.jsonl",
+                "--out",
+                "out",
+                "--config",
+                "rtm",
+                "--unseeded",
+                "3",
+                "--links",
+                "absent.csv",
+            ),
+            "absent.csv",
+        ),
         ((*FIT, "--plugin", "absent.py"), "absent.py"),
         (("predict", "absent", "docs.jsonl", "--out", "new.csv"), "model.json"),
         (("predict", "absent", "docs.jsonl", "--out", "new.xlsx"), ".parquet"),
@@ -159,7 +163,12 @@ def test_a_mistake_gives_one_message_and_writes_nothing(run, tmp_path, arguments
 def test_listings(run):
     components, configs = run("components").out, run("configs").out
     assert all(f"  {entry.name}(" in components for entry in entries())
-    assert [line.split()[0] for line in configs.splitlines()[1:]] == list(shipped_configs())
+    assert [line.split()[0] for line in configs.splitlines() if line] == [
+        "config",
+        *shipped_configs(),
+        "grid",
+        *shipped_grids(),
+    ]
 
 
 def test_demo(run, tmp_path):
@@ -184,3 +193,39 @@ def test_a_plugin_is_needed_to_open_a_model_that_uses_it(run, tmp_path):
     ):
         subprocess.run([sys.executable, "-m", "seedtopic", *arguments], check=True, capture_output=True)
     assert "'Mine' is not registered" in run("evaluate", "out", "docs.jsonl", status=1).err
+
+
+def test_predict_gives_the_same_rows_whatever_its_batches(run, tmp_path, monkeypatch):
+    run(*FIT)
+    monkeypatch.setattr(document_files, "_BATCH_ROWS", 7)
+    run("predict", "out", "docs.jsonl", "--out", "new.csv")
+    assert (tmp_path / "new.csv").read_bytes() == (tmp_path / "out/documents.csv").read_bytes()
+    with (tmp_path / "docs.jsonl").open("a") as file:
+        file.write("broken\n")
+    assert "line 242" in run("predict", "out", "docs.jsonl", "--out", "new.csv", "--overwrite", status=1).err
+    assert (tmp_path / "new.csv").read_bytes() == (tmp_path / "out/documents.csv").read_bytes()
+
+
+def test_no_command_opens_a_connection(run, monkeypatch):
+    def refuse(*arguments, **options):
+        pytest.fail(f"a connection was opened to {arguments}")
+
+    for name in ("socket.socket.connect", "socket.getaddrinfo"):
+        monkeypatch.setattr(name, refuse)
+    run("check", *FIT[1:4])
+    run("suggest", *FIT[1:4])
+    assert "mlflow ui" in run(*FIT, "--track").err
+    run("evaluate", "out", "docs.jsonl", "--label-column", "label")
+    run("predict", "out", "docs.jsonl", "--out", "new.parquet")
+
+
+def test_control_codes_never_reach_the_terminal(run, tmp_path):
+    (tmp_path / "seeds.json").write_text(json.dumps(SEEDS | {"login": ["password", "\x1b[2Jreset", "\x9bx"]}))
+    for printed in (run("check", *FIT[1:4]), run(*FIT), run("suggest", *FIT[1:4])):
+        assert all(character.isprintable() for character in (printed.out + printed.err).replace("\n", ""))
+
+
+def test_threads_limits_every_pool():
+    with limited_threads(1):
+        assert torch.get_num_threads() == pyarrow.cpu_count() == 1
+        assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} == {1}

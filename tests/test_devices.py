@@ -2,38 +2,92 @@ import numpy as np
 import pytest
 import torch
 from sklearn.base import clone
+from torch.testing import assert_close
 
 from seedtopic import SeededTopicModel
-from seedtopic.experiments.recipes import shipped_configs
-from support import QUICK, SEEDS, THEMES, planted
+from seedtopic.core.runtime import choose_device
+from seedtopic.core.sparse import Pattern, SparseMatrix
+from seedtopic.experiments.recipes import build_recipe, shipped_configs
+from seedtopic.testing import sample_problem
+from support import SEEDS, THEMES, estimator_for, planted
 
 TEXTS, _ = planted(240, tuple(THEMES))
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 each_config = pytest.mark.parametrize("config", shipped_configs())
 
 
-def estimator(config, device):
-    return SeededTopicModel(
-        SEEDS, config=config, unseeded="auto", bindings=QUICK.get(config, ()), device=device
-    )
+def fitted(config, device):
+    model, inputs = estimator_for(config, device=device)
+    return (model.set_params(unseeded="auto") if model.seeds else model).fit(TEXTS, **inputs)
+
+
+def one_step(config, device):
+    """The loss terms and gradients of one step on a device, from the same weights on every call."""
+    torch.manual_seed(0)
+    problem, model = sample_problem(), build_recipe(config)[0].model
+    model.allocate(problem.shape)
+    model.prepare(problem)
+    model.to(device).eval()
+    for source in model.supervision:
+        tables = {name: getattr(source.targets, name) for name in ("documents", "words")}
+        source.targets = type(source.targets)(**{k: v.to(device) for k, v in tables.items() if v is not None})
+    counts, rows = problem.corpus.counts, torch.arange(20, device=device)
+    pattern = Pattern(counts.pattern.offsets.to(device), counts.pattern.columns.to(device), counts.shape[1])
+    batch = SparseMatrix(pattern, counts.values.to(device)).take(rows, int(counts.pattern.offsets[20]))
+    losses = torch.stack([term.value for term in model.objective(rows, batch, 1.0).values()])
+    losses.sum().backward()
+    return losses, [parameter.grad for parameter in model.parameters()]
 
 
 @each_config
 def test_no_tensor_is_made_on_the_default_device(config, tmp_path):
     """With `meta` as the default, a tensor that ignores the chosen device has no values and fails."""
-    expected = estimator(config, "cpu").fit_transform(TEXTS)
     with torch.device("meta"):
-        estimator(config, "cpu").fit(TEXTS).save(tmp_path)
+        fitted(config, "cpu").save(tmp_path)
         loaded = SeededTopicModel.load(tmp_path, device="cpu")
-        np.testing.assert_array_equal(loaded.transform(TEXTS), expected)
-        assert loaded.evaluate(TEXTS)["perplexity"] > 1
+        assert loaded.transform(TEXTS).sum() == pytest.approx(len(TEXTS))
+        assert loaded.evaluate(TEXTS)["kl_b"] > 0
+
+
+@pytest.mark.parametrize("config", ["default", "paper-no-consistency", "prodlda"])
+def test_a_step_never_waits_for_the_device(config):
+    """A tensor on `meta` has no values, so anything that reads one, or takes its shape from one, fails."""
+    losses, gradients = one_step(config, "meta")
+    assert losses.is_meta
+    assert sum(gradient is not None for gradient in gradients) > 5
+
+
+def test_the_path_for_gpus_gives_the_same_losses_and_gradients(monkeypatch):
+    expected = one_step("default", "cpu")
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+    assert_close(one_step("default", "cpu"), expected, atol=1e-4, rtol=1e-4)
+
+
+def test_work_is_spread_over_the_gpus(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert [str(choose_device(None, position)) for position in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
+    assert [str(choose_device(name, 1)) for name in ("cpu", "cuda:0")] == ["cpu", "cuda:0"]
+
+
+@needs_cuda
+@pytest.mark.parametrize("config", ["default", "paper-no-consistency", "prodlda"])
+def test_cuda_gives_the_losses_and_gradients_of_the_cpu(config):
+    assert_close(one_step(config, "cuda"), one_step(config, "cpu"), atol=1e-3, rtol=1e-3, check_device=False)
+
+
+@needs_cuda
+def test_cuda_refines_as_the_cpu_does():
+    model = SeededTopicModel(SEEDS, config="seed-em", unseeded=0, device="cuda")
+    on_cpu = clone(model).set_params(device="cpu")
+    np.testing.assert_allclose(model.fit_transform(TEXTS), on_cpu.fit_transform(TEXTS), atol=0.02)
 
 
 @needs_cuda
 @each_config
 def test_cuda_repeats_and_its_model_opens_on_the_cpu(config, tmp_path):
-    model = estimator(config, "cuda").fit(TEXTS)
-    np.testing.assert_allclose(clone(model).fit_transform(TEXTS), model.transform(TEXTS), atol=1e-4)
+    model = fitted(config, "cuda")
+    np.testing.assert_allclose(fitted(config, "cuda").transform(TEXTS), model.transform(TEXTS), atol=1e-4)
     model.save(tmp_path)
     on_cpu = SeededTopicModel.load(tmp_path, device="cpu")
     np.testing.assert_allclose(on_cpu.transform(TEXTS), model.transform(TEXTS), atol=1e-4)

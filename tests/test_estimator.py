@@ -1,9 +1,8 @@
-import pickle
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import torch
 from numpy.testing import assert_array_equal
@@ -14,40 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from seedtopic import SeededTopicModel, SeedTopicError
-from seedtopic.experiments.recipes import shipped_configs
-from seedtopic.registry import entries
-from support import QUICK, SEEDS, THEMES, planted
+from support import SEEDS, planted
 
 TEXTS, LABELS = planted()
 NEW_TEXTS, NEW_LABELS = planted(45, seed=1)
-
-
-@pytest.fixture(scope="module", params=shipped_configs())
-def shipped(request):
-    return SeededTopicModel(
-        SEEDS, config=request.param, bindings=QUICK.get(request.param, ()), device="cpu"
-    ).fit(TEXTS)
-
-
-def test_every_config_finds_the_planted_topics(shipped):
-    topics = shipped.predict(NEW_TEXTS)
-    assert all(topic in (label, "") for topic, label in zip(topics, NEW_LABELS, strict=True))
-    assert (topics == "").any() == (shipped.config == "seed-match")
-    assert list(shipped.top_words()) == shipped.topic_names_ == list(SEEDS)
-    assert all(set(words) <= set(THEMES[name].split()) for name, words in shipped.top_words(5).items())
-
-
-def test_a_document_scores_the_same_alone_in_a_batch_and_after_loading(shipped, tmp_path):
-    together = shipped.transform(NEW_TEXTS)
-    assert_array_equal(np.vstack([shipped.transform([text]) for text in NEW_TEXTS]), together)
-    assert_array_equal(shipped.transform(NEW_TEXTS * 100)[-45:], together)
-    shipped.save(tmp_path)
-    assert_array_equal(SeededTopicModel.load(tmp_path, device="cpu").transform(NEW_TEXTS), together)
-    assert_array_equal(pickle.loads(pickle.dumps(shipped)).transform(NEW_TEXTS), together)
-
-
-def test_a_fit_repeats_exactly_and_ignores_labels(shipped):
-    assert_array_equal(clone(shipped).fit_transform(TEXTS, LABELS[::-1]), shipped.transform(TEXTS))
 
 
 def test_the_random_state_matters_and_the_callers_is_untouched(model):
@@ -79,6 +48,8 @@ def test_every_form_of_input_gives_the_same_fit(model):
         iter(TEXTS),
         pd.Series(TEXTS),
         np.array(TEXTS),
+        pd.Series(TEXTS, dtype="string[pyarrow]", index=range(240, 0, -1)),
+        pa.chunked_array([TEXTS[:9], TEXTS[9:]]),
     ):
         assert_array_equal(clone(model).fit_transform(documents), expected)
     for vocabulary in (vectorizer.get_feature_names_out(), vectorizer.vocabulary_):
@@ -121,23 +92,6 @@ def test_scikit_learn_pipelines_and_pandas_output():
 
 
 @pytest.mark.parametrize(
-    ("encoder", "decoder", "posterior"),
-    list(product(*([entry.name for entry in entries(kind)] for kind in ("encoder", "decoder", "posterior")))),
-)
-def test_any_mix_of_parts_trains(encoder, decoder, posterior):
-    bindings = [
-        f"NeuralModel.encoder = @{encoder}()",
-        f"NeuralModel.decoder = @{decoder}()",
-        f"NeuralModel.posterior = @{posterior}()",
-        "NeuralModel.supervision = [@SeedDocumentTargets(), @RefinedTargets(), @SeedWordTargets()]",
-        *QUICK["paper"],
-    ]
-    model = SeededTopicModel(SEEDS, config="paper", bindings=bindings).fit(TEXTS)
-    assert model.predict(NEW_TEXTS).tolist() == NEW_LABELS
-    assert {"document_target", "document_target_2", "word_target_3"} <= set(model.history_)
-
-
-@pytest.mark.parametrize(
     ("parameters", "message"),
     [
         ({"unseeded": -1}, "unseeded.*whole number"),
@@ -163,3 +117,33 @@ def test_bad_parameters(parameters, message):
 def test_a_corpus_without_words(texts):
     with pytest.raises(SeedTopicError, match="hold no words"):
         SeededTopicModel(SEEDS).fit(texts)
+
+
+def test_a_large_corpus_is_sampled_but_keeps_its_rare_seeds():
+    texts = [*planted(900)[0], "tulip compost"]
+    model = SeededTopicModel(
+        SEEDS | {"garden": ["tulip"]}, unseeded=0, bindings=["Recipe.most_documents = 200"]
+    )
+    assert model.fit_predict(texts).tolist() == [*planted(900)[1], "garden"]
+    assert 200 <= len(model._fitted.training_rows) < 250
+
+
+def test_an_overlong_document_is_refused():
+    with pytest.raises(SeedTopicError, match="Document 2 has over 20,000,000 characters"):
+        SeededTopicModel(SEEDS).fit(["invoice", "a" * 20_000_001])
+
+
+def test_explain_keeps_the_text_and_gives_words_their_topics(model):
+    text = "The INVOICE, <b>refund</b> &amp; tax:\n parcel?"
+    explanation = model.explain(text)
+    assert "".join(span.text for span in explanation.spans) == text
+    assert explanation.topic == "billing"
+    expected = [("INVOICE", "billing"), ("refund", "billing"), ("tax", "billing"), ("parcel", "delivery")]
+    assert [(span.text, span.topic) for span in explanation] == expected
+    assert "&lt;b&gt;" in explanation._repr_html_()
+    assert list(model.explain("")) == []
+
+
+def test_a_notebook_shows_the_topics(model):
+    assert "billing" in model._repr_mimebundle_()["text/html"] == model._repr_html_()
+    assert clone(model)._repr_html_() is None

@@ -1,4 +1,6 @@
 import logging
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import gin
@@ -7,7 +9,7 @@ import pytest
 from seedtopic import SeedTopicError
 from seedtopic.core.trainer import Trainer
 from seedtopic.experiments.recipes import build_recipe
-from seedtopic.registry import register
+from seedtopic.registry import load_plugin, register
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,7 @@ from seedtopic.registry import register
         ("NeuralModel.encoder = @BagOfWords", "with brackets"),
         ("NeuralModel.regularizers = [@Consistency()]", "Consistency: missing .*'augmentation'"),
         ("Consistency.weight = 1", "does not use Consistency"),
-        ("typo/Trainer.epochs = 1", "does not use typo/Trainer"),
+        ("typo/Trainer.epochs = 1", "no reference uses the scope 'typo'"),
     ],
 )
 def test_a_bad_binding_is_explained(binding, message):
@@ -43,8 +45,8 @@ def test_a_config_file_extends_a_shipped_one(tmp_path):
         "NeuralModel.supervision = [@SeedWordTargets(), @sharp/SeedWordTargets()]\n"
     )
     recipe, resolved = build_recipe(file, ["sharp/SeedWordTargets.exponent = 4"])
-    assert [source.exponent for source in recipe.model.supervision] == [2, 4]
-    assert "Trainer.batch_size = 64" in resolved
+    assert [source.exponent for source in recipe.model.supervision] == [3, 4]
+    assert "Trainer.batch_size = 256" in resolved
     file.write_text("\nTrainer.epoch = 3\n")
     with pytest.raises(SeedTopicError, match=r"mine\.gin.*line 2"):
         build_recipe(file)
@@ -56,11 +58,11 @@ def test_an_unknown_config_gets_a_suggestion():
 
 
 def test_the_callers_own_bindings_neither_leak_in_nor_get_lost():
-    gin.parse_config("Trainer.decay = True")
+    gin.parse_config("Trainer.most_steps = 7")
     try:
-        assert not build_recipe("paper")[0].model.trainer.decay
-        assert gin.query_parameter("Trainer.decay")
-        assert not Trainer().decay
+        assert not build_recipe("paper")[0].model.trainer.most_steps
+        assert gin.query_parameter("Trainer.most_steps")
+        assert not Trainer().most_steps
     finally:
         gin.clear_config()
 
@@ -84,3 +86,65 @@ def test_names_are_unique_and_kinds_are_known():
         register("settings", "Trainer")(type("Other", (), {}))
     with pytest.raises(SeedTopicError, match="no component kind 'encodr'"):
         register("encodr", "Other")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("Trainr.steps = 3", "Did you mean 'Trainer'"),
+        ("Trainer.step = 3", "Did you mean 'steps'"),
+        ("Trainer.steps = 'three'", "Trainer.steps: .*integer"),
+        ("sharp/SeedWordTargets.exponent = 'two'", "SeedWordTargets.exponent: .*number"),
+        ("shrap/SeedWordTargets.exponent = 2", "Did you mean 'sharp'"),
+        ("Trainer.optimizer = @Adma()", "Did you mean 'Adam'"),
+        ("Trainer.schedule = @Adam()", "instance of Schedule"),
+        ("NeuralModel.decoder = @ProductDecoder()", "no use for a posterior"),
+        ("NeuralModel.word_encoder = None", "SeedWordTargets needs one"),
+        ("Trainer.steps 3", "Component.parameter = value"),
+        ("include 'seedtopic/experiments/configs/papr.gin'", "Did you mean 'paper.gin'"),
+    ],
+)
+def test_a_mistake_in_an_included_file_gives_the_file_and_the_line(tmp_path, line, message):
+    (tmp_path / "outer.gin").write_text("include 'inner.gin'\nTrainer.batch_size = 8\n")
+    (tmp_path / "inner.gin").write_text(
+        "include 'seedtopic/experiments/configs/paper.gin'\n"
+        f"NeuralModel.supervision = [@sharp/SeedWordTargets()]\n{line}\n"
+    )
+    with pytest.raises(SeedTopicError, match=rf"inner\.gin, line 3: .*{message}"):
+        build_recipe(tmp_path / "outer.gin")
+
+
+def test_a_config_that_includes_itself(tmp_path):
+    (tmp_path / "loop.gin").write_text("include 'loop.gin'\n")
+    with pytest.raises(SeedTopicError, match="includes itself"):
+        build_recipe(tmp_path / "loop.gin")
+
+
+def test_macros_and_blocks():
+    recipe, _ = build_recipe("paper", ["size = 12", "Trainer:\n  steps = %size\n  batch_size = %size"])
+    assert (recipe.model.trainer.steps, recipe.model.trainer.batch_size) == (12, 12)
+
+
+def test_an_installed_package_registers_through_its_entry_point(tmp_path):
+    (tmp_path / "theirs.py").write_text(
+        "from seedtopic.core.kinds import Schedule\n"
+        "from seedtopic.registry import register\n"
+        "@register('schedule', 'Halved')\n"
+        "class Halved(Schedule):\n"
+        "    'Always a half.'\n"
+        "    def forward(self, progress): return 0.5\n"
+    )
+    (metadata := tmp_path / "theirs-1.dist-info").mkdir()
+    (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: theirs\nVersion: 1\n")
+    (metadata / "entry_points.txt").write_text("[seedtopic.plugins]\ntheirs = theirs\n")
+    script = (
+        "from seedtopic.experiments.recipes import build_recipe\n"
+        "print(build_recipe('paper', ['Trainer.schedule = @Halved()'])[0].model.trainer.schedule(0))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "0.5\n"
+
+
+def test_a_plugin_that_fails_is_named_with_its_line(tmp_path):
+    (tmp_path / "broken.py").write_text("import math\nmath.sqrt(-1)\n")
+    with pytest.raises(SeedTopicError, match=r"broken\.py', line 2: "):
+        load_plugin(tmp_path / "broken.py")

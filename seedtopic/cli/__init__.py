@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from seedtopic.cli.parser import make_parser
-from seedtopic.errors import SeedTopicError, SeedTopicWarning
+from seedtopic.errors import SeedTopicError, SeedTopicWarning, printable
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             commands.run(arguments)
             sys.stdout.flush()
     except SeedTopicError as error:
-        print(f"seedtopic: error: {error}", file=sys.stderr)
+        print(f"seedtopic: error: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("seedtopic: error: out of memory. Use fewer documents, words or topics.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("seedtopic: interrupted", file=sys.stderr)
@@ -42,7 +45,9 @@ def _messages_to_stderr() -> Iterator[None]:
         restore.callback(logger.removeHandler, handler)
         logger.setLevel(logging.INFO)
         logger.addHandler(handler)
-        warnings.showwarning = lambda message, *_, **__: logger.warning("seedtopic: warning: %s", message)
+        warnings.showwarning = lambda message, *_, **__: logger.warning(
+            "seedtopic: warning: %s", printable(str(message))
+        )
         yield
 
 

@@ -2,41 +2,57 @@
 
 import json
 import logging
+import os
 from argparse import Namespace
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
 
 from seedtopic.cli import printing
-from seedtopic.core.files.documents import Documents, read_documents
+from seedtopic.core.files.documents import Documents, read_documents, stream_documents
 from seedtopic.core.files.publishing import publishing, require_writable
+from seedtopic.core.files.seed_files import format_seeds, read_seeds
 from seedtopic.core.files.tables import writer_for
-from seedtopic.core.results import RESULT_FILES
-from seedtopic.core.seeds import read_seeds
-from seedtopic.errors import SeedTopicError
+from seedtopic.core.runtime import limited_threads
+from seedtopic.errors import SeedTopicError, warn
 from seedtopic.estimator import SeededTopicModel
-from seedtopic.experiments.recipes import config_summary, shipped_configs
+from seedtopic.evaluation import summary
+from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
+from seedtopic.evaluation.results import RESULT_FILES
+from seedtopic.experiments import studies
+from seedtopic.experiments.grid import run_grid, shipped_grids
+from seedtopic.experiments.recipes import shipped_configs, summary_line
 from seedtopic.experiments.scipy_docstrings import SEEDS, scipy_docstrings
+from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
 from seedtopic.registry import entries, load_plugin
 
 logger = logging.getLogger(__name__)
+_READING = ("text_column", "id_column", "label_column", "split_column", "format", "encoding", "sheet")
+_CHOICES = ("config", "unseeded", "bindings", "language", "stem", "random_state", "device")
+_SIDE_FILES = ("links", "must_links", "word_vectors")
 
 
 def run(arguments: Namespace) -> None:
     for plugin in arguments.plugin:
         load_plugin(plugin)
-    commands = (demo, fit, predict, evaluate, components, configs)
-    {command.__name__: command for command in commands}[arguments.command](arguments)
+    commands = (demo, check, fit, predict, evaluate, suggest, explore, grid, components, configs)
+    with limited_threads(getattr(arguments, "threads", None)):
+        {command.__name__: command for command in commands}[arguments.command](arguments)
 
 
 def demo(arguments: Namespace) -> None:
     if arguments.out:
         require_writable(arguments.out, RESULT_FILES, overwrite=arguments.overwrite)
     documents = scipy_docstrings()
-    model = SeededTopicModel(SEEDS, unseeded=0, device=arguments.device, threads=arguments.threads)
+    model = SeededTopicModel(SEEDS, unseeded=0, track=False, **_given(arguments, "device"))
     assignments = model.fit_assign(documents.texts)
     if arguments.out:
-        model.save_results(arguments.out, assignments.table(documents.ids), overwrite=arguments.overwrite)
-    printing.print_topics(assignments, model.top_words(), SEEDS)
+        model.save_results(arguments.out, assignments, documents.ids, overwrite=arguments.overwrite)
+    printing.print_topics(assignments.sizes(), model.top_words(), SEEDS)
     right = int((assignments.topics() == documents.labels).sum())
     print(
         f"\nFrom three seeds a topic and no labels, {right:,} of {len(documents.ids):,} SciPy docstrings "
@@ -44,66 +60,137 @@ def demo(arguments: Namespace) -> None:
     )
 
 
+def check(arguments: Namespace) -> None:
+    result = _model(arguments).check(_read(arguments).texts)
+    if arguments.json:
+        print(json.dumps(asdict(result)))
+    else:
+        printing.print_check(result)
+
+
 def fit(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out, RESULT_FILES)
-    seeds = read_seeds(arguments.seeds)
-    documents = _read(arguments)
-    options = ("config", "unseeded", "bindings", "language", "random_state", "device", "threads")
-    model = SeededTopicModel(seeds, **{option: getattr(arguments, option) for option in options})
-    if arguments.split_column:
-        assignments = model.fit(documents.for_training().texts).assign(documents.texts)
-    else:
-        assignments = model.fit_assign(documents.texts)
-    model.save_results(arguments.out, assignments.table(documents.ids), overwrite=arguments.overwrite)
-    logger.info("Wrote documents.csv, topics.csv and model/ to %s", arguments.out)
-    printing.print_topics(assignments, model.top_words())
+    model, documents = _model(arguments), _read(arguments)
+    rows = documents.training_rows()
+    assignments = model.fit_assign(
+        documents.texts, ids=documents.ids, rows=rows, **_given(arguments, *_SIDE_FILES)
+    )
+    model.save_results(arguments.out, assignments, documents.ids, overwrite=arguments.overwrite)
+    logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
+    printing.print_topics(assignments.sizes(), model.top_words())
+    # Last, so that a store that hangs or fails cannot hold up the results.
+    if "track" in arguments or os.environ.get(URI_VARIABLE):
+        track_fit(model.evidence(assignments.take(rows)), arguments.out)
 
 
 def predict(arguments: Namespace) -> None:
     folder, name, write = arguments.out.parent, arguments.out.name, writer_for(arguments.out)
     _check_output(arguments, folder, [name])
-    model, documents = _load(arguments), _read(arguments)
-    assignments = model.assign(documents.texts)
+    model = _load(arguments)
+    sizes: Counter[str] = Counter()
+
+    def tables() -> Iterator[pa.Table]:
+        for batch in stream_documents(arguments.documents, **_given(arguments, *_READING)):
+            assignments = model.assign(batch.texts)
+            sizes.update(assignments.sizes())
+            yield from assignments.tables(batch.ids)
+
     with publishing(folder, [name], overwrite=arguments.overwrite) as staging:
-        write(assignments.table(documents.ids), staging / name)
+        write(tables(), staging / name)
     logger.info("Wrote %s", arguments.out)
-    printing.print_topics(assignments, model.top_words())
+    printing.print_topics(sizes, model.top_words())
 
 
 def evaluate(arguments: Namespace) -> None:
+    metrics = summary.choose_metrics(getattr(arguments, "metrics", None))
     model, documents = _load(arguments), _read(arguments)
-    splits = documents.by_split() or {"all": documents}
-    metrics = {name: model.evaluate(split.texts, split.labels) for name, split in splits.items()}
+    evidence = model.evidence(
+        documents.texts, documents.labels, ids=documents.ids, **_given(arguments, "links")
+    )
+    splits = {name: evidence.take(rows) for name, rows in documents.split_rows().items()} or {"all": evidence}
+    scores = {name: summary.evaluate(split, metrics) for name, split in splits.items()}
     if arguments.json:
-        print(json.dumps(metrics if arguments.split_column else metrics["all"]))
+        print(json.dumps(scores if documents.splits else scores["all"]))
     else:
-        printing.print_metrics(metrics)
+        printing.print_metrics(scores)
+    measured = {name: (split, scores[name]) for name, split in splits.items()}
+    try:
+        if documents.labels and add_evaluation(arguments.model, arguments.documents.name, measured):
+            logger.info("Added a confusion matrix to %s", arguments.model / REPORT)
+    except SeedTopicError as error:
+        warn(f"The report has no confusion matrix. {error}")
+
+
+def suggest(arguments: Namespace) -> None:
+    model, documents = _model(arguments), _read(arguments)
+    documents = documents.take(documents.training_rows())
+    if documents.labels is None:
+        seeds = model.suggest(model.fit_assign(documents.texts), arguments.words)
+    else:
+        choices = _given(arguments, "config", "bindings", "language", "stem")
+        seeds = studies.seeds_from_labels(documents.texts, documents.labels, arguments.words, **choices)
+    printing.print_text(format_seeds(seeds, getattr(arguments, "seeds", None)))
+
+
+def explore(arguments: Namespace) -> None:
+    senses = studies.explore(
+        _read(arguments).texts, arguments.word, arguments.rounds, **_given(arguments, *_CHOICES)
+    )
+    rows = [
+        [str(number), ", ".join(sense.set_aside[-1:]), f"{sense.documents:,}", ", ".join(sense.words)]
+        for number, sense in enumerate(senses, start=1)
+    ]
+    printing.print_table(["round", "set aside", "documents", f"top words with {arguments.word}"], rows)
+
+
+def grid(arguments: Namespace) -> None:
+    options = {
+        name: value for name, value in vars(arguments).items() if name not in ("command", "plugin", "track")
+    }
+    result = run_grid(**options)
+    logger.info("Wrote results.csv, summary.md, summary.tex, summary.png and topics.md to %s", arguments.out)
+    printing.print_text(result.summary)
+    if result.failed:
+        raise SeedTopicError(
+            f"{result.failed} of {len(result.results)} cells failed; results.csv says why. "
+            "Running the grid again tries only those."
+        )
 
 
 def components(arguments: Namespace) -> None:
-    printing.print_components(entries())
+    (printing.print_catalogue if "markdown" in arguments else printing.print_components)(entries())
 
 
 def configs(arguments: Namespace) -> None:
-    printing.print_table(
-        ["config", "what it is"], [[name, config_summary(file)] for name, file in shipped_configs().items()]
-    )
+    for title, files in (("config", shipped_configs()), ("grid", shipped_grids())):
+        print(end="\n" * (title == "grid"))
+        printing.print_table(
+            [title, "what it is"], [[name, summary_line(file)] for name, file in files.items()]
+        )
+
+
+def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in names if name in arguments}
+
+
+def _model(arguments: Namespace) -> SeededTopicModel:
+    seeds = read_seeds(arguments.seeds) if "seeds" in arguments else None
+    return SeededTopicModel(seeds, track=False, **_given(arguments, *_CHOICES))
 
 
 def _read(arguments: Namespace) -> Documents:
-    options = {name: value for name, value in vars(arguments).items() if name.endswith("_column")}
-    documents = read_documents(arguments.documents, encoding=arguments.encoding, **options)
+    documents = read_documents(arguments.documents, **_given(arguments, *_READING))
     logger.info("Read %s documents from %s", f"{len(documents.ids):,}", arguments.documents)
     return documents
 
 
 def _load(arguments: Namespace) -> SeededTopicModel:
-    return SeededTopicModel.load(arguments.model, device=arguments.device, threads=arguments.threads)
+    return SeededTopicModel.load(arguments.model, **_given(arguments, "device"))
 
 
 def _check_output(arguments: Namespace, folder: Path, names: Sequence[str]) -> None:
-    if any((folder / name).resolve() == arguments.documents.resolve() for name in names):
-        raise SeedTopicError(
-            f"The results would replace the input, {arguments.documents}. Choose another --out."
-        )
+    targets = {(folder / name).resolve() for name in names}
+    for source in _given(arguments, "documents", "seeds", *_SIDE_FILES).values():
+        if source.resolve() in targets:
+            raise SeedTopicError(f"The results would replace the input, {source}. Choose another --out.")
     require_writable(folder, names, overwrite=arguments.overwrite)

@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from seedtopic import __version__
+
+_SEEDS = 'JSON, YAML, CSV or lines of "topic: word, word"'
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -16,7 +18,10 @@ def make_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        # An option that is left out is absent, so that the library's default, or a grid file's, applies.
+        added = commands.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
+        )
         added.add_argument(
             "--plugin", action="append", default=[], metavar="FILE|MODULE", help="load your own components"
         )
@@ -26,32 +31,22 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(demo, "DIR", "also write the results to this folder", required=False)
     _add_hardware(demo)
 
+    check = command("check", "see how the seeds occur in the documents, before any training")
+    _add_documents(check)
+    check.add_argument("--seeds", type=Path, required=True, help=_SEEDS)
+    _add_json(check)
+    _add_text_rules(check)
+    _add_hardware(check)
+
     fit = command("fit", "learn topics from documents and seeds, and sort the documents")
     _add_documents(fit)
+    _add_output(fit, "DIR", "the folder for documents.csv, topics.csv, report.html and model/")
+    _add_fitting(fit)
     fit.add_argument(
-        "--seeds", type=Path, required=True, help='JSON such as {"billing": ["invoice", "refund"]}'
+        "--track",
+        action="store_true",
+        help="log to MLflow, in DIR/mlflow.db unless MLFLOW_TRACKING_URI is set",
     )
-    _add_output(fit, "DIR", "the folder for documents.csv, topics.csv and model/")
-    fit.add_argument("--config", default="default", metavar="NAME|FILE", help="see `seedtopic configs`")
-    fit.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        dest="bindings",
-        metavar="BINDING",
-        help="such as 'Trainer.epochs=5'",
-    )
-    fit.add_argument(
-        "--unseeded",
-        type=_number_or_auto,
-        metavar="N|auto",
-        help="free topics, for documents about something else; 0 if the seeds cover everything "
-        "(default: as the config says)",
-    )
-    fit.add_argument("--language", default="en", metavar="CODE", help="for stop words, or none (default: en)")
-    fit.add_argument("--split-column", metavar="C", help="fit only the rows marked train; sort all rows")
-    fit.add_argument("--random-state", type=int, default=0, metavar="N", help="(default: 0)")
-    _add_hardware(fit)
 
     predict = command("predict", "sort new documents with a fitted model")
     _add_model(predict)
@@ -59,16 +54,55 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(predict, "FILE", "a .csv, .parquet or .jsonl file")
     _add_hardware(predict)
 
-    evaluate = command("evaluate", "measure coherence, diversity, perplexity and, given labels, F1")
+    evaluate = command(
+        "evaluate", "measure a fitted model; with labels, also add a confusion matrix to its report"
+    )
     _add_model(evaluate)
     _add_documents(evaluate)
-    evaluate.add_argument("--label-column", metavar="C", help="each document's true topic")
+    _add_labels(evaluate, "each document's true topic")
     evaluate.add_argument("--split-column", metavar="C", help="measure each split on its own")
-    evaluate.add_argument("--json", action="store_true", help="print one JSON object")
+    evaluate.add_argument("--links", type=Path, metavar="FILE", help="links to predict, as source,target")
+    evaluate.add_argument("--metric", action="append", dest="metrics", metavar="NAME", help="(default: all)")
+    _add_json(evaluate)
     _add_hardware(evaluate)
 
-    command("components", "list the registered components and their parameters")
-    command("configs", "list the shipped configs")
+    suggest = command(
+        "suggest", "print a seed file: yours with more words and new topics, or one made from labels"
+    )
+    _add_documents(suggest)
+    source = suggest.add_mutually_exclusive_group(required=True)
+    source.add_argument("--seeds", type=Path, help=f"the seeds to extend: {_SEEDS}")
+    _add_labels(source, "take each label's most informative words")
+    suggest.add_argument("--words", type=int, default=5, metavar="N", help="for each topic (default: 5)")
+    suggest.add_argument("--split-column", metavar="C", help="use only the rows marked train")
+    _add_choices(suggest)
+
+    explore = command("explore", "find the senses in which the documents use a word")
+    _add_documents(explore)
+    explore.add_argument("word", metavar="WORD")
+    explore.add_argument("--rounds", type=int, default=5, metavar="N", help="(default: 5)")
+    _add_choices(explore)
+
+    grid = command("grid", "run many fits, track them in MLflow, and summarise them")
+    grid.add_argument("grid", metavar="GRID", help="a TOML file, or a name from `seedtopic configs`")
+    _add_documents(grid, nargs="?", default=None)
+    _add_output(grid, "DIR", "the grid's folder; a grid that is run again resumes there")
+    _add_labels(grid, "each document's true topic, for the metrics only")
+    grid.add_argument("--repeats", type=int, metavar="N", help="use the random states 0 to N - 1")
+    grid.add_argument("--variant", action="append", dest="variants", metavar="NAME", help="(default: all)")
+    grid.add_argument(
+        "--cell", action="append", dest="cells", metavar="KEY", help="run just this cell, again"
+    )
+    grid.add_argument(
+        "--workers", type=int, metavar="N", help="(default: one for each GPU, or else each core)"
+    )
+    grid.add_argument("--cluster", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+    _add_fitting(grid)
+    grid.add_argument("--track", action="store_true", help="changes nothing: a grid is always tracked")
+
+    components = command("components", "list the registered components and their parameters")
+    components.add_argument("--markdown", action="store_true", help="print the catalogue page of the manual")
+    command("configs", "list the shipped configs and grids")
     return parser
 
 
@@ -76,16 +110,65 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="DIR", help="the folder that a fit wrote")
 
 
-def _add_documents(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("documents", type=Path, metavar="DOCS", help="CSV, TSV or JSON Lines, gzipped or not")
-    parser.add_argument("--text-column", default="text", metavar="C", help="(default: text)")
-    parser.add_argument("--id-column", metavar="C", help="(default: id, or else rows are numbered from 1)")
-    parser.add_argument("--encoding", metavar="E", help="the encoding of DOCS (default: detected)")
+def _add_documents(parser: argparse.ArgumentParser, **positional: Any) -> None:
+    kinds = "CSV, TSV, xlsx, JSON Lines, Parquet or text, gzipped or not; a folder; or - for standard input"
+    parser.add_argument("documents", type=Path, metavar="DOCS", help=kinds, **positional)
+    group = parser.add_argument_group("reading DOCS")
+    group.add_argument("--text-column", metavar="C", help="(default: text)")
+    group.add_argument("--id-column", metavar="C", help="(default: id, or else rows are numbered from 1)")
+    group.add_argument("--encoding", metavar="E", help="(default: detected)")
+    group.add_argument(
+        "--format", choices=["csv", "xlsx", "jsonl", "parquet", "lines"], help="(default: by its name)"
+    )
+    group.add_argument("--sheet", metavar="NAME", help="(default: the one with the text column)")
+
+
+def _add_labels(parser: Any, summary: str) -> None:
+    parser.add_argument("--label-column", metavar="C", help=summary)
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", default=False, help="print one JSON object")
 
 
 def _add_output(parser: argparse.ArgumentParser, metavar: str, summary: str, required: bool = True) -> None:
-    parser.add_argument("--out", type=Path, required=required, metavar=metavar, help=summary)
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")
+    parser.add_argument("--out", type=Path, required=required, default=None, metavar=metavar, help=summary)
+    parser.add_argument("--overwrite", action="store_true", default=False, help="replace an earlier result")
+
+
+def _add_fitting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seeds", type=Path, help=_SEEDS)
+    parser.add_argument("--split-column", metavar="C", help="fit only the rows marked train; sort all rows")
+    parser.add_argument(
+        "--links", type=Path, metavar="FILE", help="links between documents, as source,target"
+    )
+    parser.add_argument("--must-links", type=Path, metavar="FILE", help="pairs of words or entities, as a,b")
+    parser.add_argument(
+        "--word-vectors", type=Path, metavar="FILE", help="in word2vec's or GloVe's text form"
+    )
+    _add_choices(parser)
+
+
+def _add_choices(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--unseeded",
+        type=_number_or_auto,
+        metavar="N|auto",
+        help="free topics, for documents about something else; 0 if the seeds cover everything "
+        "(default: as the config says)",
+    )
+    _add_text_rules(parser)
+    parser.add_argument("--random-state", type=int, metavar="N", help="(default: 0)")
+    _add_hardware(parser)
+
+
+def _add_text_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="NAME|FILE", help="see `seedtopic configs` (default: default)")
+    parser.add_argument(
+        "--set", action="append", dest="bindings", metavar="BINDING", help="such as 'Trainer.epochs=5'"
+    )
+    parser.add_argument("--language", metavar="CODE", help="such as de or zh, or none (default: detected)")
+    parser.add_argument("--stem", action="store_true", help="count the forms of a word as one")
 
 
 def _add_hardware(parser: argparse.ArgumentParser) -> None:

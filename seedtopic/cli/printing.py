@@ -1,69 +1,120 @@
 """Tables for the terminal."""
 
+import inspect
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from seedtopic.core.assignments import Assignments, Status
+from seedtopic.errors import printable
+from seedtopic.evaluation.seed_check import CheckedSeed, SeedCheck
 from seedtopic.registry import Entry
 
 _NUMERIC = ("documents", "share")
+_MOST_OVERLAPS = 20
+
+
+def print_text(text: str) -> None:
+    """Lines with no control codes, in whatever the terminal's encoding can show."""
+    encoding = sys.stdout.encoding or "utf-8"
+    for line in text.rstrip("\n").split("\n"):
+        shown = "\t".join(map(printable, line.rstrip().split("\t")))
+        print(shown.encode(encoding, "replace").decode(encoding))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=None, pad_edge=False)
+    # Text keeps rich from reading users' words as markup.
     for title in header:
-        table.add_column(_literal(title), justify="right" if title in _NUMERIC else "left", overflow="fold")
+        table.add_column(
+            Text(printable(title)), justify="right" if title in _NUMERIC else "left", overflow="fold"
+        )
     for row in rows:
-        table.add_row(*map(_literal, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     # In a pipe, each row stays on one line.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    console = Console(width=None if sys.stdout.isatty() else 10_000, color_system=None)
     with console.capture() as capture:
         console.print(table)
-    for line in capture.get().splitlines():
-        print(line.rstrip().encode(console.encoding, "replace").decode(console.encoding))
+    print_text(capture.get())
 
 
 def print_topics(
-    assignments: Assignments, top_words: Mapping[str, list[str]], seeds: Mapping[str, list[str]] | None = None
+    sizes: Counter[str], top_words: Mapping[str, list[str]], seeds: Mapping[str, list[str]] | None = None
 ) -> None:
     """Each topic's size and words, then a row for each reason that documents have no topic."""
-    sizes = Counter(assignments.topics())
-
-    def size(count: int) -> list[str]:
-        return [f"{count:,}", f"{count / len(assignments.status):.1%}"]
-
     rows = [
-        [name, *size(sizes[name]), *([", ".join(seeds[name])] if seeds else []), ", ".join(words)]
-        for name, words in top_words.items()
+        [name, f"{sizes[name]:,}", f"{sizes[name] / sizes.total():.1%}"]
+        + ([", ".join(seeds.get(name, ()))] if seeds else [])
+        + [", ".join(top_words.get(name, ()))]
+        for name in dict.fromkeys([*top_words, *sizes])
     ]
-    for status in Status:
-        if status != Status.OK and (count := int((assignments.status == status).sum())):
-            rows.append([f"({status.label})", *size(count)])
     print_table(["topic", *_NUMERIC, *(["seeds"] if seeds else []), "top words"], rows)
 
 
 def print_metrics(by_split: Mapping[str, Mapping[str, float | None]]) -> None:
     names = next(iter(by_split.values()))
     rows = [
-        [name, *("n/a" if m[name] is None else f"{m[name]:.3f}" for m in by_split.values())] for name in names
+        [name, *("n/a" if m.get(name) is None else f"{m[name]:.3f}" for m in by_split.values())]
+        for name in names
     ]
     print_table(["metric", *by_split], rows)
 
 
+def print_check(check: SeedCheck) -> None:
+    rows = [
+        [topic.topic * (position == 0), seed.seed, f"{seed.documents:,}", _remarks(seed)]
+        for topic in check.topics
+        for position, seed in enumerate(topic.seeds)
+    ]
+    print_table(["topic", "seed", "documents", "remarks"], rows)
+    lines = [f"\n{check.coverage:.0%} of the {check.documents:,} documents hold a seed."]
+    lines += [
+        f"The topic {topic.topic!r} has no usable seed, so a fit will refuse it."
+        for topic in check.topics
+        if not topic.documents
+    ]
+    lines += [
+        f"The topics {overlap.topics[0]!r} and {overlap.topics[1]!r} overlap: {overlap.share:.0%} of the smaller "
+        "one's documents hold seeds of both."
+        for overlap in check.overlaps[:_MOST_OVERLAPS]
+    ]
+    print_text("\n".join(lines))
+
+
 def print_components(entries: Iterable[Entry]) -> None:
-    kind = None
-    for entry in entries:
-        if entry.kind != kind:
-            print(f"{entry.kind}" if kind is None else f"\n{entry.kind}")
-            kind = entry.kind
-        print(f"  {entry.signature}\n      {entry.summary}")
+    blocks = (
+        "".join([f"{kind}\n", *(f"  {entry.signature}\n      {entry.summary}\n" for entry in group)])
+        for kind, group in groupby(entries, lambda entry: entry.kind)
+    )
+    print_text("\n".join(blocks))
 
 
-def _literal(text: str) -> Text:
-    """Users' text as text: neither rich's markup nor the terminal's control codes."""
-    return Text("".join(character if character.isprintable() else " " for character in text))
+def print_catalogue(entries: Iterable[Entry]) -> None:
+    lines = ["# Catalogue", "", "Every registered component, as `seedtopic components --markdown` prints it."]
+    for kind, group in groupby(entries, lambda entry: entry.kind):
+        lines += ["", f"## {kind}"]
+        for entry in group:
+            lines += [
+                "",
+                f"### {entry.name}",
+                "",
+                f"`{entry.signature}`",
+                "",
+                inspect.getdoc(entry.cls) or "",
+            ]
+    print_text("\n".join(lines))
+
+
+def _remarks(seed: CheckedSeed) -> str:
+    remarks = [
+        seed.missing and f"missing: {seed.missing}",
+        seed.near and f"{'close' if seed.missing else 'matches'}: {', '.join(seed.near)}",
+        seed.too_common and "too common to mark one topic",
+        seed.leans_to and f"leans to {seed.leans_to}",
+        seed.shared_with and f"shared with {', '.join(seed.shared_with)}",
+    ]
+    return "; ".join(str(remark) for remark in remarks if remark)

@@ -1,6 +1,7 @@
 """Each document's topic, or the reason that it has none."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -8,7 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.errors import SeedTopicError
+
+_TABLE_CELLS = 2_000_000
 
 
 class Status(IntEnum):
@@ -28,28 +33,62 @@ class Assignments:
     proportions: NDArray[np.float32]
     """Documents x topics. A document without a topic has equal proportions."""
     status: NDArray[np.integer]
+    counts: Counts
+    """The documents that were assigned."""
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    def positions(self) -> NDArray[np.intp]:
+        """The position of each document's topic, or -1."""
+        return np.where(self.status == Status.OK, self.proportions.argmax(axis=1), -1)
 
     def topics(self) -> NDArray[np.object_]:
         """Each document's topic name, or the empty string."""
-        names = np.array([*self.topic_names, ""], dtype=object)
-        return names[np.where(self.status == Status.OK, self.proportions.argmax(axis=1), -1)]
+        return np.array([*self.topic_names, ""], dtype=object)[self.positions()]
 
-    def table(self, ids: Sequence[str]) -> pa.Table:
+    def sizes(self) -> Counter[str]:
+        """The number of documents in each topic, and in `(status)` for each reason to have none."""
+        places = np.where(
+            self.status == Status.OK, self.positions(), len(self.topic_names) + self.status.astype(int)
+        )
+        names = [*self.topic_names, *(f"({status.label})" for status in Status)]
+        return +Counter(dict(zip(names, np.bincount(places).tolist(), strict=False)))
+
+    def take(self, rows: Sequence[int] | NDArray[np.intp] | None) -> "Assignments":
+        if rows is None:
+            return self
+        return Assignments(
+            self.topic_names, self.proportions[rows], self.status[rows], self.counts.take(rows)
+        )
+
+    def table(self, ids: Sequence[object] | None = None) -> pa.Table:
         """The rows of documents.csv. A document without a topic has only its id and status."""
-        unsorted = self.status != Status.OK
+        return pa.concat_tables(self.tables(ids))
+
+    def tables(self, ids: Sequence[object] | None = None) -> Iterator[pa.Table]:
+        """`table` in pieces of a bounded size. Without ids, documents are numbered from 1."""
+        ids = range(1, len(self) + 1) if ids is None else list(ids)
+        if len(ids) != len(self):
+            raise SeedTopicError(f"There are {len(ids):,} ids for {len(self):,} documents. Give one each.")
+        step = _TABLE_CELLS // len(self.topic_names)
+        for start in range(0, len(self) or 1, step):
+            yield self._table(ids, slice(start, start + step))
+
+    def _table(self, ids: Sequence[object], rows: slice) -> pa.Table:
+        unsorted, proportions = self.status[rows] != Status.OK, self.proportions[rows]
 
         def shares(values: NDArray[np.float32]) -> pa.Array:
             return pa.array(values.astype(np.float64).round(6), mask=unsorted)
 
         return pa.table(
             {
-                "id": as_strings(ids),
-                "topic": pa.array(self.topics(), pa.string(), mask=unsorted),
-                "confidence": shares(self.proportions.max(axis=1)),
-                "status": as_strings([status.label for status in Status]).take(self.status),
-                **{
-                    f"p_{name}": shares(p)
-                    for name, p in zip(self.topic_names, self.proportions.T, strict=True)
-                },
+                "id": as_strings(list(map(str, ids[rows]))),
+                "topic": as_strings(self.topic_names).take(
+                    pa.array(proportions.argmax(axis=1), mask=unsorted)
+                ),
+                "confidence": shares(proportions.max(axis=1)),
+                "status": as_strings([status.label for status in Status]).take(self.status[rows]),
+                **{f"p_{name}": shares(p) for name, p in zip(self.topic_names, proportions.T, strict=True)},
             }
         )

@@ -51,6 +51,14 @@ class Corpus:
     def tfidf(self) -> SparseMatrix:
         return tfidf(self.counts, self.idf)
 
+    @cached_property
+    def presence(self) -> SparseMatrix:
+        return self.counts.with_values(torch.ones_like(self.counts.values))
+
+    def seed_documents(self, seeds: Tensor) -> Tensor:
+        """Documents x topics: each seed spreads its share of its topic evenly over its documents."""
+        return self.presence @ (normalize(seeds, 0) / self.document_frequency[:, None])
+
     def topic_words(self, proportions: Tensor) -> Tensor:
         """Words x topics: the word distributions that follow from each document's topic proportions.
 

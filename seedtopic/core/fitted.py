@@ -1,7 +1,9 @@
 """A trained model together with the words and names that it was trained on."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,12 +13,23 @@ from scipy import sparse
 from seedtopic.core.assignments import Assignments, Status
 from seedtopic.core.kinds import Model
 from seedtopic.core.kinds.base import History
+from seedtopic.core.passages import Passages
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.text.counting import Counts
+from seedtopic.core.text.counting import Counts, count_words, rename_columns
+from seedtopic.core.text.inputs import Input
+from seedtopic.core.text.patterns import Matcher, Patterns, find_patterns
 from seedtopic.core.text.vocabulary import Vocabulary
 
-_SCORING_BATCH = 4096
+_SCORING_BATCH = 8192
+
+
+def as_batch(
+    model: Model, matrix: sparse.csr_array, texts: Iterable[str], device: torch.device
+) -> SparseMatrix:
+    """Counts in the form that the model reads. `texts` is left untouched unless it needs them."""
+    counts = SparseMatrix.from_scipy(matrix, device)
+    return Passages.of(counts, list(texts)) if "texts" in model.uses else counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +40,10 @@ class FittedTopics:
     word_scores: NDArray[np.float32]
     """Words x topics, by the config's ranking."""
     history: History
+    provenance: dict[str, Any]
+    """The parameters of the fit, its resolved config, and the columns of its count matrix."""
+    training_rows: NDArray[np.intp] | None = None
+    """The documents that the model learned from. A saved model has forgotten them."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -37,31 +54,71 @@ class FittedTopics:
     def device(self) -> torch.device:
         return next(iter(self.model.state_dict().values())).device
 
-    def assign(self, counts: Counts) -> Assignments:
-        matrix = self.vocabulary.align(counts)
-        proportions = self.proportions(matrix)
-        status = np.select(
-            [np.diff(counts.matrix.indptr) == 0, np.diff(matrix.indptr) == 0, ~proportions.any(axis=1)],
-            [Status.EMPTY, Status.NO_KNOWN_WORDS, Status.NO_MATCH],
-            Status.OK,
-        )
+    @cached_property
+    def patterns(self) -> Patterns:
+        return find_patterns(self.seeds.terms, self.vocabulary.rules)
+
+    @cached_property
+    def seed_words(self) -> NDArray[np.bool_]:
+        """Whether each word is a seed, or a form or part of a wildcard or phrase."""
+        found = np.isin(np.arange(len(self.vocabulary)), self.vocabulary.find_all(self.seeds.terms))
+        matcher = Matcher(self.vocabulary.words, self.vocabulary.rules)
+        for token in (token for spelling in self.patterns.values() for token in spelling):
+            found |= matcher.fits(token)
+        return found
+
+    def count(self, documents: Any, columns: Sequence[str] | None = None) -> Counts:
+        source = Input.of(documents, self.provenance["columns"] if columns is None else columns)
+        return count_words(source, self.vocabulary.rules, self.patterns)
+
+    def assign(self, counts: Counts, *, as_fitted: bool = False) -> Assignments:
+        """With `as_fitted`, these are the counts of the fit, and keep what it learned from their links."""
+        proportions = np.empty((len(counts), len(self.names)), np.float32)
+        status = np.empty(len(counts), np.int8)
+        linked = self.model.fitted_proportions if as_fitted else None
+        for rows, matrix in self.batches(counts):
+            shares = self.proportions(matrix, map(counts.source.text, range(rows.start, rows.stop)))
+            if linked is not None and self.training_rows is not None:
+                first, last = np.searchsorted(self.training_rows, [rows.start, rows.stop])
+                shares[self.training_rows[first:last] - rows.start] = linked[first:last].cpu().numpy()
+            if self._negative_seeds is not None:
+                shares = self._obey_negative_seeds(shares, matrix)
+            status[rows] = np.where(shares.any(axis=1), Status.OK, Status.NO_MATCH)
+            status[rows][matrix.indptr[1:] == matrix.indptr[:-1]] = Status.NO_KNOWN_WORDS
+            proportions[rows] = shares
+        status[counts.matrix.indptr[1:] == counts.matrix.indptr[:-1]] = Status.EMPTY
         proportions[status != Status.OK] = 1 / len(self.names)
-        return Assignments(self.names, proportions, status)
+        return Assignments(self.names, proportions, status, counts)
+
+    def batches(self, counts: Counts) -> Iterator[tuple[slice, sparse.csr_array]]:
+        """Runs of rows, with their counts in the vocabulary's order."""
+        targets = self.vocabulary.find_all(counts.words)
+        for start in range(0, len(counts), _SCORING_BATCH):
+            rows = slice(start, min(start + _SCORING_BATCH, len(counts)))
+            yield rows, rename_columns(counts.matrix, targets, len(self.vocabulary), rows)
 
     @torch.no_grad()
-    def proportions(self, matrix: sparse.csr_array) -> NDArray[np.float32]:
-        """The model's own answer for counts in the vocabulary's order."""
-        result = np.empty((matrix.shape[0], len(self.names)), np.float32)
-        for start in range(0, len(result), _SCORING_BATCH):
-            rows = slice(start, start + _SCORING_BATCH)
-            result[rows] = (
-                self.model.proportions(SparseMatrix.from_scipy(matrix[rows], self.device)).cpu().numpy()
-            )
-        return result
+    def proportions(
+        self, matrix: sparse.csr_array, texts: Iterable[str] | None = None
+    ) -> NDArray[np.float32]:
+        """The model's own answer for one batch. Without `texts`, a document is its words in any order."""
+        if texts is None:
+            texts = map(Input(matrix, True, self.vocabulary.words).text, range(matrix.shape[0]))
+        return self.model.proportions(as_batch(self.model, matrix, texts, self.device)).cpu().numpy()
 
     def ranked_words(self, topic: int, count: int) -> list[int]:
-        """The positions of the topic's best words, seeds or not."""
-        return np.argsort(-self.word_scores[:, topic], kind="stable")[:count].tolist()
+        """The positions of the topic's best words, seeds or not. Its negative seeds are never among them."""
+        barred, scores = (
+            self.seeds.located(self.names[topic], self.vocabulary, True),
+            self.word_scores[:, topic],
+        )
+        wanted = min(count + len(barred), len(scores))
+        best = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
+        ranked = best[np.argsort(-scores[best], kind="stable")][:wanted].tolist()
+        return [word for word in ranked if word not in barred][:count]
+
+    def top_words(self, count: int) -> dict[str, list[str]]:
+        return {name: self.spell(k, self.ranked_words(k, count)) for k, name in enumerate(self.names)}
 
     def describe(self, topic: int, others: int) -> list[int]:
         """The positions of the topic's seeds and of its best `others` further words, best first."""
@@ -71,9 +128,20 @@ class FittedTopics:
 
     def typed_seeds(self, topic: int) -> dict[int, str]:
         """The topic's seeds that the corpus had, as typed, by position."""
-        positions, seeds = self.vocabulary.positions, self.seeds.topics.get(self.names[topic], {})
-        return {positions[term]: typed for term, typed in seeds.items() if term in positions}
+        return {at: seed.typed for at, seed in self.seeds.located(self.names[topic], self.vocabulary).items()}
 
     def spell(self, topic: int, words: list[int]) -> list[str]:
         seeds = self.typed_seeds(topic)
         return [seeds.get(word, self.vocabulary.words[word]) for word in words]
+
+    @cached_property
+    def _negative_seeds(self) -> sparse.csr_array | None:
+        table = sparse.csr_array(self.seeds.weights(self.vocabulary, negative=True))
+        table.resize(self.word_scores.shape)
+        return table if table.nnz else None
+
+    def _obey_negative_seeds(
+        self, shares: NDArray[np.float32], matrix: sparse.csr_array
+    ) -> NDArray[np.float32]:
+        allowed = shares * ((matrix @ self._negative_seeds).toarray() == 0)
+        return allowed / allowed.sum(axis=1, keepdims=True).clip(1e-38)

@@ -24,20 +24,60 @@ class Linear(nn.Linear):
         return self
 
 
+class BatchNorm(nn.Module):
+    """Batch normalisation with a learned shift and no learned scale. A batch of one uses the running statistics."""
+
+    mean: Tensor
+    variance: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.shift = nn.Parameter(torch.zeros(width))
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("variance", torch.ones(width))
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or len(input) == 1:
+            return self.frozen(input)
+        return functional.batch_norm(input, self.mean, self.variance, training=True) + self.shift
+
+    def frozen(self, input: Tensor) -> Tensor:
+        return (input - self.mean) / (self.variance + 1e-5).sqrt() + self.shift
+
+
 class TfidfScorer(nn.Module):
-    """Topic scores that are linear in tf-idf. Its weights are given, not trained."""
+    """Topic scores that are linear in tf-idf. Its weights are given, not trained.
+
+    With a `typical_lead`, a document's scores are divided by the square root of their lead (the best less the
+    mean) relative to that. The order stays, but large leads are doubted and small ones trusted more.
+    """
 
     idf: Tensor
     weights: Tensor
+    typical_lead: Tensor
 
-    def __init__(self, idf: Tensor, weights: Tensor) -> None:
+    def __init__(self, idf: Tensor, weights: Tensor, typical_lead: float = 0.0) -> None:
         super().__init__()
         self.register_buffer("idf", idf)
         self.register_buffer("weights", weights)
+        self.register_buffer("typical_lead", weights.new_tensor(typical_lead))
 
     @classmethod
     def blank(cls, shape: Shape) -> "TfidfScorer":
         return cls(torch.ones(shape.words), torch.zeros(shape))
 
     def forward(self, counts: SparseMatrix) -> Tensor:
-        return tfidf(counts, self.idf) @ self.weights
+        scores = tfidf(counts, self.idf) @ self.weights
+        return torch.where(self.typical_lead > 0, tempered(scores, self.typical_lead), scores)
+
+
+def tempered(scores: Tensor, typical_lead: Tensor | float) -> Tensor:
+    lead = scores.amax(1, keepdim=True) - scores.mean(1, keepdim=True)
+    return scores / (lead / typical_lead + 0.08).sqrt()
+
+
+def principal_components(vectors: Tensor, width: int) -> Tensor:
+    """The rows in their `width` main directions, or as they are if they are no wider."""
+    if vectors.shape[1] <= width:
+        return vectors
+    return vectors @ torch.linalg.eigh(vectors.T @ vectors).eigenvectors[:, -width:]

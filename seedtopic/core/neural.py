@@ -15,13 +15,14 @@ from seedtopic.core.kinds import (
     Model,
     Posterior,
     Regularizer,
+    Schedule,
     Supervision,
     Targets,
     WordEncoder,
 )
 from seedtopic.core.kinds.base import History
 from seedtopic.core.kinds.network import Part
-from seedtopic.core.layers import TfidfScorer
+from seedtopic.core.layers import TfidfScorer, principal_components
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix, look_up
 from seedtopic.core.step import Step
@@ -35,27 +36,36 @@ class NeuralModel(Model):
     """SeededNTM (Lin et al. 2023): a variational topic model, steered by targets made from the seeds.
 
     loss = reconstruction + t * divergence_weight * divergence + each source's weight * its terms,
-    where t rises from 0 to 1 over the run. The prior on theta approximates Dirichlet(concentration).
+    where t follows `annealing`, or else rises from 0 to 1 over the run. The prior on theta
+    approximates Dirichlet(concentration).
 
     With `warm_start`, both encoders learn a correction to the first supervision source that offers
     a scorer, and the decoder starts from that source's topics.
     """
 
-    training_only = ("supervision", "regularizers", "trainer", "concentration", "divergence_weight")
+    training_only = (
+        "supervision",
+        "regularizers",
+        "trainer",
+        "concentration",
+        "divergence_weight",
+        "annealing",
+    )
     start_word_logits: Tensor
 
     def __init__(
         self,
         encoder: DocumentEncoder,
-        word_encoder: WordEncoder,
         decoder: Decoder,
-        posterior: Posterior,
+        word_encoder: WordEncoder | None = None,
+        posterior: Posterior | None = None,
         supervision: Sequence[Supervision] = (),
         regularizers: Sequence[Regularizer] = (),
         trainer: Trainer | None = None,
         embedding_size: PositiveInt = 300,
         concentration: PositiveFloat = 1.0,
         divergence_weight: NonNegativeFloat = 1.0,
+        annealing: Schedule | None = None,
         warm_start: bool = False,
     ) -> None:
         super().__init__()
@@ -70,11 +80,15 @@ class NeuralModel(Model):
         self.embedding_size = embedding_size
         self.concentration = concentration
         self.divergence_weight = divergence_weight
+        self.annealing = annealing.forward if annealing else float
         self.warm_start = warm_start
+        self.uses = frozenset().union(*(component.uses for component in (*self.parts, *self.loss_sources)))
+        self.uses |= {"word_vectors"}
+        self._require_fitting_parts()
 
     @property
     def parts(self) -> list[Part]:
-        return [self.encoder, self.word_encoder, self.decoder, self.posterior]
+        return [part for part in (self.encoder, self.word_encoder, self.decoder, self.posterior) if part]
 
     @property
     def loss_sources(self) -> list[LossSource]:
@@ -90,10 +104,13 @@ class NeuralModel(Model):
 
     @torch.no_grad()
     def prepare(self, problem: Problem) -> None:
+        if problem.word_vectors is not None:
+            self._start_from_vectors(problem.word_vectors)
         for part in self.parts:
             part.prepare(problem)
         for source in self.loss_sources:
             source.prepare(problem)
+            source.attach(self)
         if self.warm_start:
             self._start_from_targets(problem)
 
@@ -103,11 +120,11 @@ class NeuralModel(Model):
 
     def objective(self, rows: Tensor, counts: SparseMatrix, progress: float) -> dict[str, Term]:
         step = Step(self, rows, counts)
-        reconstruction, token_divergence = self.decoder.token_losses(step, self.posterior)
+        reconstruction, token_divergence = self._token_losses(step)
         divergence = self._divergence_from_prior(step.encoding) + token_divergence
         terms = {
             "reconstruction": Term(reconstruction.mean(), 1.0),
-            "divergence": Term(divergence.mean(), progress * self.divergence_weight),
+            "divergence": Term(divergence.mean(), self.annealing(progress) * self.divergence_weight),
         }
         for position, source in enumerate(self.loss_sources, start=1):
             for name, value in source(step).items():
@@ -121,8 +138,13 @@ class NeuralModel(Model):
         )
 
     def encode_words(self, words: Tensor) -> Tensor:
-        logits = self.word_encoder(look_up(self.embeddings, words))
+        logits = self.encode_vectors(look_up(self.embeddings, words))
         return logits + self.start_word_logits.index_select(0, words) if self.warm_start else logits
+
+    def encode_vectors(self, vectors: Tensor) -> Tensor:
+        if self.word_encoder is None:
+            raise SeedTopicError("A loss term needs each word's topics. Set NeuralModel.word_encoder.")
+        return self.word_encoder(vectors)
 
     def proportions(self, counts: SparseMatrix) -> Tensor:
         return self.encode(counts).mean.softmax(1)
@@ -130,10 +152,46 @@ class NeuralModel(Model):
     def topic_words(self) -> Tensor:
         return self.decoder().exp()
 
+    def word_scores(self) -> Tensor:
+        return self.decoder.word_scores()
+
+    def likelihoods(self, proportions: Tensor, counts: SparseMatrix) -> Tensor:
+        return self.decoder.likelihoods(proportions, counts)
+
+    def word_topics(self, proportions: Tensor, words: Tensor) -> Tensor | None:
+        if self.posterior is None:
+            return super().word_topics(proportions, words) if self.decoder.is_mixture else None
+        return self.posterior.assign(proportions.log(), self.encode_words(words).log_softmax(1))
+
+    def _require_fitting_parts(self) -> None:
+        if self.posterior and not self.decoder.is_mixture:
+            raise SeedTopicError(
+                f"NeuralModel.decoder: {type(self.decoder).__name__} gives tokens no topics, so it has no use "
+                "for a posterior. Set NeuralModel.posterior = None."
+            )
+        needy = [type(s).__name__ for s in (*self.loss_sources, self.posterior) if s and s.needs_word_encoder]
+        if needy and self.word_encoder is None:
+            raise SeedTopicError(
+                f"NeuralModel.word_encoder: {needy[0]} needs one. Set it, for example to @FeedForwardWords()."
+            )
+
+    def _token_losses(self, step: Step) -> tuple[Tensor, Tensor | float]:
+        """Reconstruction and token divergence. Without a posterior, the tokens' topics are summed out."""
+        if self.posterior:
+            log_beta = self.decoder().index_select(0, step.words)
+            return self.posterior(step.word_counts, step.log_theta, step.log_phi, log_beta)
+        likelihoods = self.decoder.likelihoods(step.log_theta.exp(), step.counts).clamp_min(1e-15)
+        return -step.counts.with_values(step.counts.values * likelihoods.log()).row_sums(), 0.0
+
     def _divergence_from_prior(self, encoding: Encoding) -> Tensor:
         variance = (1 - 1 / encoding.mean.shape[1]) / self.concentration
         log_ratio = encoding.log_variance - math.log(variance)
         return (log_ratio.exp() + encoding.mean.square() / variance - 1 - log_ratio).sum(1) / 2
+
+    def _start_from_vectors(self, vectors: Tensor) -> None:
+        """Start the embeddings at the vectors' main components. Words without a vector stay random."""
+        components = principal_components(vectors, self.embedding_size)
+        self.embeddings[:, : components.shape[1]] += 0.1 * components / components.std().clamp_min(1e-12)
 
     def _start_from_targets(self, problem: Problem) -> None:
         targets = next((source.targets for source in self.supervision if source.targets.scorer), Targets())

@@ -1,12 +1,16 @@
 """What a model is fitted to. It holds no labels."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
 from seedtopic.core.corpus import Corpus, normalize
+from seedtopic.core.text.vocabulary import Sequences
 
 
 class Shape(NamedTuple):
@@ -18,22 +22,47 @@ class Shape(NamedTuple):
 class Problem:
     corpus: Corpus
     seeds: Tensor
-    """Words x topics: 1 for a topic's seeds. Free topics come last, and have none."""
+    """Words x topics: the weights, up to 1, of a topic's seeds. Free topics come last, and have none."""
     free_start: Tensor
     """Documents x topics: 1 for the documents that a free topic starts from. They stand in for its seeds."""
     seeded_topics: int
+    seed_ranks: Tensor | None = None
+    """Words x seeded topics: a seed's place in its list, from 1. It is there if any seed is shared."""
+    negative_seeds: Tensor | None = None
+    """Words x seeded topics: 1 for a word that rules the topic out."""
+    links: Tensor | None = None
+    """N x 2 rows of linked documents. Each pair is there once."""
+    must_links: Tensor | None = None
+    """N x 2 words that should share topics. Each pair is there once."""
+    word_vectors: Tensor | None = None
+    """Words x any width: the user's own, with zeros for a word that has none."""
+    words: Sequence[str] = ()
+    """The vocabulary."""
+    sequences: Callable[[], Sequences | None] = lambda: None
+    """Works out the order of each document's words. Counts from a matrix have none."""
 
     @classmethod
-    def of(cls, corpus: Corpus, seeds: Tensor, free_start: Tensor) -> "Problem":
-        """From words x seeded topics and documents x free topics."""
-        seeded, free = seeds.shape[1], free_start.shape[1]
-        return cls(corpus, pad(seeds, (0, free)), pad(free_start, (seeded, 0)), seeded)
+    def of(cls, corpus: Corpus, seeds: Tensor, **others: Any) -> "Problem":
+        """A problem without free topics."""
+        return cls(corpus, seeds, seeds.new_zeros(len(corpus), seeds.shape[1]), seeds.shape[1], **others)
+
+    def adding(self, free_start: Tensor) -> "Problem":
+        """With further free topics, from the documents x topics that they start from."""
+        seeds = pad(self.seeds, (0, free_start.shape[1]))
+        return replace(self, seeds=seeds, free_start=torch.cat([self.free_start, free_start], 1))
 
     @property
     def shape(self) -> Shape:
         return Shape(*self.seeds.shape)
 
+    @cached_property
+    def ruled_out(self) -> Tensor:
+        """Documents x topics: whether the document holds one of the topic's negative seeds."""
+        if self.negative_seeds is None:
+            return self.free_start < 0
+        return self.corpus.counts @ pad(self.negative_seeds, (0, self.shape.topics - self.seeded_topics)) > 0
+
 
 def seed_evidence(corpus: Corpus, seeds: Tensor) -> Tensor:
-    """Documents x topics: the mean tf-idf of each topic's seeds, where a shared seed has less say."""
-    return corpus.tfidf @ normalize(normalize(seeds, 1), 0)
+    """Documents x topics: the weighted mean tf-idf of each topic's seeds, where a shared seed has less say."""
+    return corpus.tfidf @ normalize(seeds * normalize(seeds, 1), 0)

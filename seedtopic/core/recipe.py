@@ -2,16 +2,20 @@
 
 from typing import Literal
 
-from pydantic import NonNegativeInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from seedtopic.core.kinds import Model, Ranking
+from seedtopic.core.must_links import MustLinks
 from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.registry import register
 
 
 @register("settings", "Recipe")
 class Recipe:
-    """The root of every config: a model, the steps around it, and the default number of free topics."""
+    """The root of every config: a model, the steps around it, and the default number of free topics.
+
+    From a corpus of over `most_documents`, the model learns on a sample of that size.
+    """
 
     def __init__(
         self,
@@ -19,8 +23,12 @@ class Recipe:
         preprocessing: Preprocessing,
         ranking: Ranking,
         unseeded: NonNegativeInt | Literal["auto"] = 0,
+        most_documents: PositiveInt | None = None,
+        must_links: MustLinks | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
         self.ranking = ranking
         self.unseeded = unseeded
+        self.most_documents = most_documents
+        self.must_links = must_links or MustLinks()

@@ -1,11 +1,14 @@
 """Device, threads and random state: set for one piece of work, then put back."""
 
+import functools
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import pyarrow as pa
 import torch
+from threadpoolctl import ThreadpoolController
 
 from seedtopic.errors import SeedTopicError, require_whole
 
@@ -13,8 +16,11 @@ from seedtopic.errors import SeedTopicError, require_whole
 _random_state_lock = threading.RLock()
 
 
-def choose_device(name: str | None) -> torch.device:
-    """`cpu`, `cuda` or `cuda:N`. By default, CUDA where it is available."""
+def choose_device(name: str | None, position: int | None = None) -> torch.device:
+    """`cpu`, `cuda` or `cuda:N`. By default, CUDA where it is available.
+
+    Pieces of work that give their `position` take the GPUs in turn.
+    """
     if name in (None, "auto"):
         name = "cuda" if torch.cuda.is_available() else "cpu"
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
@@ -23,16 +29,28 @@ def choose_device(name: str | None) -> torch.device:
         raise SeedTopicError(
             f"The device {name!r} is not available here. Use one of: {', '.join(available)}."
         )
-    return torch.device(str(name))
+    return torch.device(gpus[position % len(gpus)] if name == "cuda" and position is not None else str(name))
 
 
 @contextmanager
 def limited_threads(threads: int | None) -> Iterator[None]:
+    """Limit torch, Arrow and the BLAS libraries. Our own pool for counting follows torch."""
     with ExitStack() as restore:
         if threads is not None:
-            restore.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(require_whole("threads", threads, 1, 1024))
+            threads = require_whole("threads", threads, 1, 1024)
+            for get, put in (
+                (torch.get_num_threads, torch.set_num_threads),
+                (pa.cpu_count, pa.set_cpu_count),
+            ):
+                restore.callback(put, get())
+                put(threads)
+            restore.enter_context(_blas_pools().limit(limits=threads))
         yield
+
+
+@functools.cache
+def _blas_pools() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
@@ -42,6 +60,9 @@ def repeatable(random_state: int, device: torch.device) -> Iterator[None]:
     with _random_state_lock, torch.random.fork_rng(gpus), ExitStack() as restore:
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
+        # Products of small probabilities are denormal numbers, on which a CPU is many times slower.
+        restore.callback(torch.set_flush_denormal, bool(torch.tensor(1e-39, device="cpu") * 1 == 0))
+        torch.set_flush_denormal(True)
         torch.default_generator.manual_seed(random_state)
         if gpus:
             with torch.cuda.device(device):

@@ -1,112 +1,149 @@
-"""Seeds: read them, check them, and find them in a vocabulary."""
+"""Seeds: their syntax, and their places in a vocabulary."""
 
-import json
+import math
 import re
 import unicodedata
-import warnings
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
 
-from seedtopic.core.files.decoding import read_text
-from seedtopic.core.text.counting import Phrases
-from seedtopic.core.text.tokenizer import as_strings, fold, split_words
+from seedtopic.core.text.tokenizer import fold
 from seedtopic.core.text.vocabulary import Vocabulary
-from seedtopic.errors import SeedTopicError, SeedTopicWarning, quoted
+from seedtopic.errors import SeedTopicError, quoted, warn
 
-_EXAMPLE = '{"billing": ["invoice", "refund"], "delivery": ["parcel", "late"]}'
-_MOST_SUGGESTIONS = 20  # each one scans the vocabulary
+EXAMPLE = '{"billing": ["invoice", "refund"], "delivery": ["parcel", "late"]}'
+_MOST_SUGGESTIONS = 50  # each one scans the vocabulary
+
+
+class Seed(NamedTuple):
+    typed: str
+    """As the user wrote it, without its sign and weight."""
+    term: str
+    """In the form in which words are compared."""
+    weight: float = 1.0
+    """Negative for a word that rules the topic out."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Seed":
+        """`word`, `word^2` for a weight, or `-word` for a negative seed."""
+        word, caret, number = text.strip().rpartition("^") if "^" in text else (text.strip(), "", "1")
+        try:
+            weight = float(number)
+        except ValueError:
+            weight = math.nan
+        if not (math.isfinite(weight) and 1e-3 <= abs(weight) <= 1e3):
+            raise SeedTopicError(
+                f"the weight of {word!r} must be a number from 0.001 to 1000, not {number!r}"
+            )
+        if word.startswith(("-", "!")):
+            word, weight = word[1:], -abs(weight)
+        term = " ".join(map(fold, word.split()))
+        if not any(character.isalnum() for character in term) and ("*" in term or caret or weight < 0):
+            raise SeedTopicError(f"{text!r} holds no word")
+        return cls(word.strip(), term, weight if weight > 0 else -1)
+
+    def __str__(self) -> str:
+        return f"-{self.typed}" if self.weight < 0 else self.typed + f"^{self.weight:g}" * (self.weight != 1)
 
 
 @dataclass(frozen=True)
 class Seeds:
-    """For each topic, in the user's order, its seeds: the folded term mapped to the word as typed."""
+    """Each topic's seeds, in the user's order. There are no topics where a model takes no seeds."""
 
-    topics: dict[str, dict[str, str]]
+    topics: dict[str, list[Seed]]
 
     @classmethod
     def parse(cls, topics: Any) -> "Seeds":
+        if topics is None:
+            return cls({})
         if not isinstance(topics, Mapping) or not topics:
-            raise SeedTopicError(f"Seeds must map topic names to lists of words, such as {_EXAMPLE}.")
-        return cls({_checked_name(name): _terms(name, words) for name, words in topics.items()})
+            raise SeedTopicError(f"Seeds must map topic names to lists of words, such as {EXAMPLE}.")
+        named = without_repeats((_checked_name(name), words) for name, words in topics.items())
+        return cls({name: _seeds_of(name, words) for name, words in named.items()})
 
     def as_typed(self) -> dict[str, list[str]]:
-        return {name: list(seeds.values()) for name, seeds in self.topics.items()}
+        return {name: list(map(str, seeds)) for name, seeds in self.topics.items()}
 
     @property
     def terms(self) -> list[str]:
-        return list(dict.fromkeys(term for seeds in self.topics.values() for term in seeds))
+        return list(dict.fromkeys(seed.term for seeds in self.topics.values() for seed in seeds))
 
-    def phrases(self) -> Phrases:
-        """The terms that the tokenizer would take apart, such as "credit card" and "covid-19"."""
-        spelled = zip(self.terms, split_words(as_strings(self.terms)).to_pylist(), strict=True)
-        return {term: tokens for term, tokens in spelled if tokens not in ([], [term])}
+    def located(self, name: str, vocabulary: Vocabulary, negative: bool = False) -> dict[int, Seed]:
+        """A topic's seeds that the vocabulary has, by position."""
+        found: dict[int, Seed] = {}
+        for seed in self.topics.get(name, ()):
+            if (seed.weight < 0) == negative and (position := vocabulary.find(seed.term)) is not None:
+                found.setdefault(position, seed)
+        return found
 
-    def mask(self, vocabulary: Vocabulary) -> np.ndarray:
-        """Words x topics: 1 where the word is a seed of the topic."""
-        mask = np.zeros((len(vocabulary), len(self.topics)), np.float32)
-        for topic, seeds in enumerate(self.topics.values()):
-            mask[[vocabulary.positions[term] for term in seeds if term in vocabulary.positions], topic] = 1
-        return mask
+    def weights(self, vocabulary: Vocabulary, negative: bool = False) -> NDArray[np.float32]:
+        """Words x topics: each seed's weight, as a share of the largest in its topic."""
+        table = np.zeros((len(vocabulary), len(self.topics)), np.float32)
+        for topic, name in enumerate(self.topics):
+            seeds = self.located(name, vocabulary, negative)
+            weights = np.abs([seed.weight for seed in seeds.values()])
+            table[list(seeds), topic] = weights / weights.max(initial=1e-3)
+        return table
 
-    def report_missing(self, vocabulary: Vocabulary) -> None:
+    def ranks(self, vocabulary: Vocabulary) -> NDArray[np.float32]:
+        """Words x topics: each seed's place among its topic's usable seeds, from 1. Other words have 1."""
+        table = np.ones((len(vocabulary), len(self.topics)), np.float32)
+        for topic, name in enumerate(self.topics):
+            words = list(self.located(name, vocabulary))
+            table[words, topic] = np.arange(1, len(words) + 1)
+        return table
+
+    def report_missing(self, vocabulary: Vocabulary, corpus_words: Sequence[str]) -> None:
         """Warn of each seed that the corpus lacks. A topic that is left with none is an error."""
-        missing = [term for term in self.terms if term not in vocabulary.positions]
-        near = {
-            term: get_close_matches(term, vocabulary.words, 3, 0.75) for term in missing[:_MOST_SUGGESTIONS]
-        }
+        missing = [term for term in self.terms if vocabulary.find(term) is None]
+        near = {term: near_matches(term, corpus_words) for term in missing[:_MOST_SUGGESTIONS]}
         hopeless = []
         for name, seeds in self.topics.items():
-            absent = [
-                repr(typed) + (f" (close: {quoted(near[term])})" if near.get(term) else "")
-                for term, typed in seeds.items()
-                if term not in vocabulary.positions
-            ]
-            if len(absent) == len(seeds):
-                hopeless.append(
-                    f"Topic {name!r} has no usable seed: no document contains {', '.join(absent)}."
-                )
+            absent = ", ".join(
+                repr(seed.typed) + (f" (close: {quoted(near[seed.term])})" if near.get(seed.term) else "")
+                for seed in seeds
+                if seed.term in missing
+            )
+            if not self.located(name, vocabulary):
+                hopeless.append(f"Topic {name!r} has no usable seed: no document contains {absent}.")
             elif absent:
-                message = (
-                    f"Topic {name!r}: no document contains {', '.join(absent)}. Its other seeds are used."
-                )
-                warnings.warn(message, SeedTopicWarning, stacklevel=2)
+                warn(f"Topic {name!r}: no document contains {absent}. Its other seeds are used.")
         if hopeless:
             raise SeedTopicError(" ".join([*hopeless, "Give each topic a word that the documents use."]))
 
     def report_twins(self, vocabulary: Vocabulary) -> None:
         """Warn of topics whose usable seeds are the same."""
-        owners: dict[frozenset[str], str] = {}
-        for name, seeds in self.topics.items():
-            owner = owners.setdefault(frozenset(seeds.keys() & vocabulary.positions.keys()), name)
+        owners: dict[frozenset[tuple[int, float]], str] = {}
+        for name in self.topics:
+            seeds = self.located(name, vocabulary) | self.located(name, vocabulary, negative=True)
+            owner = owners.setdefault(frozenset((at, seed.weight) for at, seed in seeds.items()), name)
             if owner != name:
-                message = (
+                warn(
                     f"Topics {owner!r} and {name!r} have the same usable seeds, so nothing tells them apart."
                 )
-                warnings.warn(message, SeedTopicWarning, stacklevel=2)
 
 
-def read_seeds(path: str | Path) -> dict[str, list[str]]:
-    """Read and check a JSON file of seeds."""
-    text = read_text(Path(path))
-    try:
-        return Seeds.parse(json.loads(text, object_pairs_hook=_without_repeats)).as_typed()
-    except json.JSONDecodeError as error:
-        raise SeedTopicError(
-            f"{path}: line {error.lineno} is not valid JSON ({error.msg}). Write seeds like {_EXAMPLE}."
-        ) from None
-    except SeedTopicError as error:
-        raise SeedTopicError(f"{path}: {error}") from None
+def near_matches(term: str, words: Sequence[str]) -> list[str]:
+    matches = process.extract(term.replace("*", ""), words, scorer=fuzz.ratio, limit=4, score_cutoff=75)
+    return [word for word, _, _ in matches if word != term][:3]
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if repeated := [name for name, times in Counter(name for name, _ in pairs).items() if times > 1]:
-        raise SeedTopicError(f"The topic {quoted(repeated)} appears more than once. Merge or rename them.")
+def split_seeds(text: str) -> list[str]:
+    """The seeds in a list that was typed as one string."""
+    words = (word.strip().strip("\"'\u201c\u201d") for word in re.split("[,;\t\uff0c\uff1b\u3001]", text))
+    return [word for word in words if word]
+
+
+def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    pairs = list(pairs)
+    times = Counter(name.strip().casefold() for name, _ in pairs)
+    if repeated := dict.fromkeys(name for name, _ in pairs if times[name.strip().casefold()] > 1):
+        raise SeedTopicError(f"The name {quoted(repeated)} appears more than once. Merge or rename them.")
     return dict(pairs)
 
 
@@ -122,20 +159,37 @@ def _checked_name(name: Any) -> str:
     return name
 
 
-def _terms(name: str, words: Any) -> dict[str, str]:
-    if isinstance(words, set | frozenset):
-        words = sorted(words, key=str)
-    words = list(words) if isinstance(words, Iterable) and not isinstance(words, str | Mapping) else []
-    if not all(isinstance(word, str) for word in words) or not any(word.strip() for word in words):
-        raise SeedTopicError(f"Topic {name!r} needs a list of one or more words in quotes, as in {_EXAMPLE}.")
-    terms: dict[str, str] = {}
-    for word, folded in zip(words, fold(as_strings(words)).to_pylist(), strict=True):
-        term = " ".join(folded.split())
-        if "*" in term or term.startswith(("-", "!")):
+def _seeds_of(name: str, words: Any) -> list[Seed]:
+    seeds: dict[str, Seed] = {}
+    for text in _as_texts(name, words):
+        try:
+            seed = Seed.parse(text)
+        except SeedTopicError as error:
+            raise SeedTopicError(f"Topic {name!r}: {error}.") from None
+        if seed.term and seeds.setdefault(seed.term, seed).weight != seed.weight:
             raise SeedTopicError(
-                f"Topic {name!r}: {word!r} looks like a wildcard or negative seed; neither is supported. "
-                "List the words that belong to the topic."
+                f"Topic {name!r} has {seed.typed!r} twice, with different weights. Keep one."
             )
-        if term:
-            terms.setdefault(term, str(word))
-    return terms
+    if not any(seed.weight > 0 for seed in seeds.values()):
+        raise _needs_words(name)
+    return list(seeds.values())
+
+
+def _as_texts(name: str, words: Any) -> list[str]:
+    """From one string, a list, a mapping of words to weights, or a list that holds such mappings."""
+    if isinstance(words, str):
+        return split_seeds(words)
+    if isinstance(words, Mapping):
+        return [f"{word}^{weight}" for word, weight in words.items()]
+    if not isinstance(words, Iterable):
+        raise _needs_words(name)
+    items = sorted(words, key=str) if isinstance(words, set | frozenset) else list(words)
+    if not all(isinstance(item, str | Mapping) for item in items):
+        raise _needs_words(name)
+    return [
+        text for item in items for text in ([str(item)] if isinstance(item, str) else _as_texts(name, item))
+    ]
+
+
+def _needs_words(name: str) -> SeedTopicError:
+    return SeedTopicError(f"Topic {name!r} needs a list of one or more words that mark it, as in {EXAMPLE}.")

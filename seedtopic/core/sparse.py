@@ -2,6 +2,7 @@
 
 Both products, and both of their gradients, cost one pass over the non-zeros. They rest on
 `embedding_bag`, which on a CPU is several times faster than torch's sparse product and its gradient.
+Off the CPU, no shape depends on the data, because the host would have to wait for the device to learn it.
 """
 
 import warnings
@@ -35,7 +36,9 @@ class Pattern:
 
     @cached_property
     def column_sizes(self) -> Tensor:
-        return torch.bincount(self.columns, minlength=self.width)
+        if self.columns.is_cpu:
+            return torch.bincount(self.columns, minlength=self.width)
+        return self.columns.new_zeros(self.width).index_add_(0, self.columns, torch.ones_like(self.columns))
 
     @cached_property
     def transposition(self) -> tuple["Pattern", Tensor]:
@@ -46,6 +49,8 @@ class Pattern:
     @cached_property
     def compaction(self) -> tuple[Tensor, "Pattern"]:
         """The columns that are in use, and the pattern of those columns alone."""
+        if not self.columns.is_cpu:
+            return torch.arange(self.width, device=self.columns.device), self
         used = self.column_sizes > 0
         columns = used.nonzero().squeeze(1)
         pattern = Pattern(self.offsets, _offsets(used).index_select(0, self.columns), len(columns))
@@ -95,6 +100,17 @@ class SparseMatrix:
     def with_values(self, values: Tensor) -> "SparseMatrix":
         return SparseMatrix(self.pattern, values)
 
+    def without_zeros(self) -> "SparseMatrix":
+        kept = self.values != 0
+        offsets = _offsets(kept).index_select(0, self.pattern.offsets)
+        return SparseMatrix(
+            Pattern(offsets, self.pattern.columns[kept], self.pattern.width), self.values[kept]
+        )
+
+    def dense(self) -> Tensor:
+        cells = self.pattern.rows.long(), self.pattern.columns.long()
+        return self.values.new_zeros(self.shape).index_put(cells, self.values, accumulate=True)
+
     def __matmul__(self, dense: Tensor) -> Tensor:
         return _Product.apply(self, self.values, dense)
 
@@ -123,11 +139,12 @@ class SparseMatrix:
     def normalize_rows(self) -> "SparseMatrix":
         return self.with_values(self.values / self.by_row(self.row_sums()))
 
-    def take(self, rows: Tensor) -> "SparseMatrix":
+    def take(self, rows: Tensor, entries: int | None = None) -> "SparseMatrix":
+        """These rows. Given their number of non-zeros, the host need not wait for the device."""
         starts = self.pattern.offsets[rows]
         sizes = self.pattern.offsets[rows + 1] - starts
         offsets = _offsets(sizes)
-        places = (starts - offsets[:-1]).repeat_interleave(sizes)
+        places = (starts - offsets[:-1]).repeat_interleave(sizes, output_size=entries)
         places += torch.arange(len(places), dtype=places.dtype, device=places.device)
         pattern = Pattern(offsets, self.pattern.columns.index_select(0, places), self.pattern.width)
         return SparseMatrix(pattern, self.values.index_select(0, places))
@@ -146,7 +163,7 @@ def look_up(table: Tensor, rows: Tensor) -> Tensor:
 
 
 def _wants_sparse_gradient(table: Tensor, rows: int) -> bool:
-    return torch.is_grad_enabled() and rows < len(table) / 4
+    return table.is_cpu and torch.is_grad_enabled() and rows < len(table) / 4
 
 
 def _offsets(sizes: Tensor) -> Tensor:
@@ -166,6 +183,8 @@ def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
 
 
 def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
+    if not left.is_cpu:
+        return (left.index_select(0, pattern.rows) * right.index_select(0, pattern.columns)).sum(1)
     zeros, shape = left.new_zeros(len(pattern.columns)), (pattern.height, pattern.width)
     where = torch.sparse_csr_tensor(
         pattern.offsets, pattern.columns, zeros, shape, device=left.device, check_invariants=False

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor
 
+from seedtopic.core.passages import Passages
 from seedtopic.core.sparse import SparseMatrix
 
 if TYPE_CHECKING:
+    from seedtopic.core.kinds import Encoding
     from seedtopic.core.neural import NeuralModel
 
 
@@ -16,7 +18,7 @@ class Step:
     """Attributes:
     rows: B, the documents' positions in the training corpus.
     counts: B x V.
-    words: U, the words that occur in the batch.
+    words: U, the words that occur in the batch. On a GPU, all words.
     word_counts: B x U.
     log_theta: B x K, a sample while training and softmax(mean) otherwise.
     """
@@ -36,3 +38,8 @@ class Step:
     def log_phi(self) -> Tensor:
         """U x K: each word's distribution over topics, out of context."""
         return self.model.encode_words(self.words).log_softmax(1)
+
+    def encode_copy(self, counts: SparseMatrix) -> "Encoding":
+        """Encode other counts for the same documents, such as an augmentation's."""
+        texts = self.counts.texts if isinstance(self.counts, Passages) else None
+        return self.model.encode(counts if texts is None else Passages.of(counts, texts))

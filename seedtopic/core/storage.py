@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,24 @@ from seedtopic.core.kinds import Model
 from seedtopic.core.problem import Shape
 from seedtopic.core.runtime import repeatable
 from seedtopic.core.seeds import Seeds
+from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import from_spec, to_spec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST, WEIGHTS = MODEL_FILES = ("model.json", "weights.safetensors")
 MODEL_FOLDER = "model"
 """Where a fit's output folder keeps its model."""
 
 
-def write_model(fitted: FittedTopics, provenance: dict[str, Any], folder: Path) -> None:
-    """Write `MODEL_FILES` into `folder`. `provenance` is any JSON data, and comes back on loading."""
+def write_model(fitted: FittedTopics, folder: Path) -> None:
+    for name, content in model_files(fitted).items():
+        (folder / name).write_bytes(content)
+
+
+def model_files(fitted: FittedTopics) -> dict[str, bytes]:
+    """The content of each of `MODEL_FILES`."""
     tensors = {f"model.{name}": tensor for name, tensor in fitted.model.state_dict().items()}
     tensors["word_scores"] = torch.from_numpy(fitted.word_scores)
     weights = safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
@@ -33,17 +40,17 @@ def write_model(fitted: FittedTopics, provenance: dict[str, Any], folder: Path) 
         "format_version": FORMAT_VERSION,
         "seedtopic_version": __version__,
         "model": to_spec(fitted.model),
-        "seeds": fitted.seeds.as_typed(),
-        "provenance": provenance,
+        "seeds": fitted.seeds.as_typed() or None,
+        "provenance": fitted.provenance,
+        "text_rules": asdict(fitted.vocabulary.rules),
         "history": fitted.history,
         "vocabulary": fitted.vocabulary.words,
     }
     manifest["sha256"] = _digest(manifest, weights)
-    (folder / WEIGHTS).write_bytes(weights)
-    (folder / MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+    return {MANIFEST: json.dumps(manifest).encode(), WEIGHTS: weights}
 
 
-def read_model(folder: Path, device: torch.device) -> tuple[FittedTopics, dict[str, Any]]:
+def read_model(folder: Path, device: torch.device) -> FittedTopics:
     """Open a model's folder, or the output folder of a fit."""
     if not (folder / MANIFEST).exists() and (folder / MODEL_FOLDER).is_dir():
         folder /= MODEL_FOLDER
@@ -61,25 +68,36 @@ def read_model(folder: Path, device: torch.device) -> tuple[FittedTopics, dict[s
         ) from None
 
 
-def _read(folder: Path, device: torch.device) -> tuple[FittedTopics, dict[str, Any]]:
+def _read(folder: Path, device: torch.device) -> FittedTopics:
     manifest = json.loads((folder / MANIFEST).read_bytes())
-    if manifest["format_version"] != FORMAT_VERSION:
+    if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise SeedTopicError(
             f"it has format version {manifest['format_version']!r}, and seedtopic {__version__} reads "
-            f"version {FORMAT_VERSION}. Upgrade seedtopic."
+            f"versions up to {FORMAT_VERSION}. Upgrade seedtopic."
         )
     model: Model = from_spec(manifest["model"])
     weights = (folder / WEIGHTS).read_bytes()
     if manifest.pop("sha256") != _digest(manifest, weights):
         raise SeedTopicError("its files were cut short or altered. Restore them or fit again.")
     tensors = safetensors.torch.load(weights)
+    if manifest["format_version"] == 1:
+        _migrate_from_1(manifest, tensors)
     word_scores = tensors.pop("word_scores").numpy()
     with repeatable(0, device), device:  # allocating draws random numbers
         model.allocate(Shape(*word_scores.shape))
     model.load_state_dict({name.removeprefix("model."): tensor for name, tensor in tensors.items()})
-    vocabulary, seeds = Vocabulary(manifest["vocabulary"]), Seeds.parse(manifest["seeds"])
-    fitted = FittedTopics(model.eval(), vocabulary, seeds, word_scores, manifest["history"])
-    return fitted, manifest["provenance"]
+    vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
+    seeds = Seeds.parse(manifest["seeds"])
+    return FittedTopics(
+        model.eval(), vocabulary, seeds, word_scores, manifest["history"], manifest["provenance"]
+    )
+
+
+def _migrate_from_1(manifest: dict[str, Any], tensors: dict[str, torch.Tensor]) -> None:
+    """Version 1 had one way to read text, and scorers that were plainly linear."""
+    manifest["text_rules"] = {}
+    for name in [name for name in tensors if name.endswith("scorer.weights")]:
+        tensors[name.removesuffix("weights") + "typical_lead"] = torch.zeros((), device="cpu")
 
 
 def _digest(manifest: dict[str, Any], weights: bytes) -> str:

@@ -1,5 +1,1 @@
-"""Measure fitted topics."""
-
-from seedtopic.evaluation.summary import evaluate
-
-__all__ = ["evaluate"]
+"""Measure fitted topics, diagnose seeds, and write the report."""

@@ -1,30 +1,28 @@
-"""All the metrics at once."""
+"""Run the registered metrics."""
 
 from collections.abc import Sequence
 
-import pyarrow as pa
+import torch
 
-from seedtopic.core.fitted import FittedTopics
-from seedtopic.core.text.counting import Counts
-from seedtopic.evaluation.classification import f1_scores
-from seedtopic.evaluation.coherence import diversity, npmi
-from seedtopic.evaluation.perplexity import perplexity
+from seedtopic.errors import SeedTopicError, did_you_mean
+from seedtopic.evaluation.evidence import Evidence, Metric, Scores
+from seedtopic.registry import entries
 
 
-def evaluate(
-    fitted: FittedTopics, counts: Counts, labels: Sequence[str] | None = None
-) -> dict[str, float | None]:
-    """A metric is None where the documents give it nothing to measure."""
-    matrix = fitted.vocabulary.align(counts)
-    topics = range(len(fitted.names))
-    # The paper's protocol: the seeds and 10 other words, or 15 words for a topic without seeds.
-    described = [fitted.describe(topic, 10 if topic < len(fitted.seeds.topics) else 15) for topic in topics]
-    metrics = {
-        "npmi": npmi(matrix, described) if matrix.nnz else None,
-        "diversity": diversity([fitted.ranked_words(topic, 25) for topic in topics]),
-        "perplexity": perplexity(fitted, matrix),
-    }
-    if labels is not None:
-        names = pa.array(labels, from_pandas=True).cast(pa.string()).fill_null("").to_pylist()
-        metrics |= f1_scores(names, fitted.assign(counts).topics().tolist(), list(fitted.seeds.topics))
-    return metrics
+def choose_metrics(wanted: Sequence[str | Metric] | None = None) -> list[Metric]:
+    """From names in any letter case, or instances with your own settings. By default, all."""
+    known = {entry.name.casefold(): entry for entry in entries("metric")}
+    names = [entry.name for entry in known.values()]
+    chosen = []
+    for metric in [wanted] if isinstance(wanted, str) else wanted or names:
+        if isinstance(metric, str) and metric.casefold() not in known:
+            raise SeedTopicError(
+                f"There is no metric {metric!r}.{did_you_mean(metric, names)} Use one of: {', '.join(names)}."
+            )
+        chosen.append(known[metric.casefold()].cls() if isinstance(metric, str) else metric)
+    return chosen
+
+
+@torch.no_grad()
+def evaluate(evidence: Evidence, metrics: Sequence[str | Metric] | None = None) -> Scores:
+    return {name: score for metric in choose_metrics(metrics) for name, score in metric(evidence).items()}

@@ -3,38 +3,56 @@
 import logging
 import re
 import threading
-import tokenize
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 import gin
 
 from seedtopic.errors import SeedTopicError, did_you_mean
 from seedtopic.registry.catalogue import entries
+from seedtopic.registry.statements import Statement
 
 _Built = TypeVar("_Built")
 _lock = threading.Lock()
-_BINDING = re.compile(r"^\s*(?P<scope>(?:\w+/)*)(?:\w+\.)*?(?P<parameter>(?:\w+\.)?\w+)\s*=", re.MULTILINE)
+_BINDING = re.compile(r"^(?P<scope>(?:\w+/)*)(?:\w+\.)*?(?P<target>(?:\w+\.)?\w+) =", re.MULTILINE)
 
 
-def build(root: type[_Built], config: Path, bindings: Sequence[str] = ()) -> tuple[_Built, str]:
-    """Build `root` from a gin file and further bindings. Returns it with the resolved config."""
-    valid_names = [name for entry in entries() for name in (entry.name, *(p.name for p in entry.parameters))]
+def build(root: type[_Built], statements: Sequence[Statement]) -> tuple[_Built, str]:
+    """Build `root`. Returns it with the resolved config: every binding that was used, defaults included."""
+    entries()
+    _require_known_scopes(statements)
     with _lock, _logging_left_alone(), _private_config():
-        with _explained(f"Config {config}", valid_names):
-            gin.parse_config_file(str(config))
-        for binding in bindings:
-            with _explained(f"Binding {binding!r}", valid_names):
-                gin.parse_config(binding)
-        with _explained(f"Config {config.stem!r}", valid_names):
+        for statement in statements:
+            try:
+                gin.parse_config(statement.text)
+            except (ValueError, SyntaxError, ImportError) as error:
+                raise SeedTopicError(f"{statement.place}: {_explain(statement, error)}") from None
+        try:
             gin.finalize()
             built = gin.get_configurable(root)()
-        resolved = gin.operative_config_str()
-    for binding in bindings:
-        _require_effect(binding, resolved)
-    return built, resolved
+        except (ValueError, TypeError) as error:
+            # gin appends its call stack to the message.
+            reason = str(error).splitlines()[0]
+            raise SeedTopicError(f"{_place_of(str(error), statements)}: {reason}") from None
+        return built, gin.operative_config_str()
+
+
+def has_effect(statement: Statement, resolved: str) -> bool:
+    """gin ignores a binding for a scope or component that the config never builds."""
+    given = _BINDING.match(statement.text)
+    return given is None or any(
+        used["target"] == given["target"] and used["scope"].startswith(given["scope"])
+        for used in _BINDING.finditer(resolved)
+    )
+
+
+def no_effect(statement: Statement) -> SeedTopicError:
+    component = re.split(r"\.\w+ =| =", statement.text)[0]
+    return SeedTopicError(
+        f"{statement.place} has no effect: the config does not use {component}. "
+        "Write Component.parameter = value for a component that it does use."
+    )
 
 
 @contextmanager
@@ -62,30 +80,42 @@ def _private_config() -> Iterator[None]:
             gin.finalize()
 
 
-@contextmanager
-def _explained(source: str, valid_names: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except SeedTopicError as error:
-        # gin appends its call stack to str(error), but leaves the original message in place.
-        raise SeedTopicError(f"{source}: {str(error).splitlines()[0]}") from None
-    except (ValueError, SyntaxError, OSError, ImportError, tokenize.TokenError) as error:
-        message = " ".join(str(error).split())
-        unknown = re.search(r"(?:named|matching|reference) '@?(?:\w+/)*(\w+)", message)
-        hint = did_you_mean(unknown[1], valid_names) if unknown else ""
-        if isinstance(error, SyntaxError | tokenize.TokenError):
-            hint = " Write Component.parameter = value, with text values in quotes."
-        raise SeedTopicError(f"{source}: {message.rstrip('.')}.{hint}") from None
+def _require_known_scopes(statements: Sequence[Statement]) -> None:
+    scopes = {scope for s in statements for name in s.references for scope in name.split("/")[:-1]}
+    for statement in statements:
+        for scope in statement.scope.split("/") if statement.scope and statement.target else ():
+            if scope not in scopes:
+                raise SeedTopicError(
+                    f"{statement.place}: no reference uses the scope {scope!r}.{did_you_mean(scope, scopes)} "
+                    f"A reference with it looks like @{scope}/Name()."
+                )
 
 
-def _require_effect(binding: str, resolved: str) -> None:
-    """gin ignores a binding for a scope or component that the config never builds."""
-    used = list(_BINDING.finditer(resolved))
-    for given in _BINDING.finditer(binding):
-        scopes = [use["scope"] for use in used if use["parameter"] == given["parameter"]]
-        if not any(scope.startswith(given["scope"]) for scope in scopes):
-            component = given["scope"] + given["parameter"].partition(".")[0]
-            raise SeedTopicError(
-                f"Binding {binding!r} has no effect: this config does not use {component}. "
-                "Write Component.parameter = value for a component that it does use."
+def _explain(statement: Statement, error: Exception) -> str:
+    parameters = {entry.name: [parameter.name for parameter in entry.parameters] for entry in entries()}
+    component, _, parameter = statement.target.partition(".")
+    for name in (component, *(re.split("[./]", reference)[-1] for reference in statement.references)):
+        if name and name not in parameters:
+            return (
+                f"there is no component {name!r}.{did_you_mean(name, parameters)} "
+                "`seedtopic components` lists them; load your own with --plugin."
             )
+    if component and parameter not in parameters[component]:
+        return (
+            f"{component} has no parameter {parameter!r}.{did_you_mean(parameter, parameters[component])} "
+            f"It has: {', '.join(parameters[component]) or 'none'}."
+        )
+    return f"{str(error).splitlines()[0].rstrip('.')}."
+
+
+def _place_of(message: str, statements: Sequence[Statement]) -> str:
+    """Where the binding, or else the reference, that an error speaks of was written."""
+    subject = re.match(r"(\w+)(\.\w+)?", message)
+    scope = re.search(r"in scope '([\w/]+)'", message)
+    scopes = ["", *(scope[1].split("/") if scope else ())]
+    macro = re.search(r"%\w+", message)
+    bound = [s for s in statements if subject and s.target == subject[0] and s.scope.split("/")[-1] in scopes]
+    named = [s for s in statements if subject and subject[1] in (r.split("/")[-1] for r in s.references)]
+    culprits = sorted(bound, key=lambda s: len(s.scope)) or named
+    culprits = culprits or [s for s in statements if macro and macro[0] in s.text]
+    return culprits[-1].place if culprits else "The config"

@@ -9,7 +9,7 @@ import gin
 
 from seedtopic.errors import SeedTopicError, did_you_mean
 from seedtopic.registry.arguments import check_and_record_arguments
-from seedtopic.registry.plugins import load_builtins
+from seedtopic.registry.plugins import load_installed
 
 KINDS = (
     "model",
@@ -20,7 +20,10 @@ KINDS = (
     "supervision",
     "regularizer",
     "augmentation",
+    "optimizer",
+    "schedule",
     "ranking",
+    "metric",
     "settings",
 )
 
@@ -35,7 +38,7 @@ class Entry:
 
     @property
     def summary(self) -> str:
-        return (inspect.getdoc(self.cls) or "").partition("\n")[0]
+        return (self.cls.__doc__ or "").strip().partition("\n")[0]
 
     @property
     def parameters(self) -> list[inspect.Parameter]:
@@ -57,11 +60,12 @@ def register(kind: str, name: str) -> Callable[[_Class], _Class]:
         raise SeedTopicError(f"There is no component kind {kind!r}. The kinds are {', '.join(KINDS)}.")
 
     def decorate(cls: _Class) -> _Class:
-        if name in _entries:
-            owner = _entries[name].cls.__module__
+        # A module may define its component again, as a notebook cell or an edited plug-in does.
+        if name in _entries and (owner := _entries[name].cls.__module__) != cls.__module__:
             raise SeedTopicError(f"The component name {name!r} is taken by {owner}. Choose another.")
         check_and_record_arguments(cls, name)
-        gin.register(name, module="seedtopic")(cls)
+        with gin.config.interactive_mode():
+            gin.register(name, module="seedtopic")(cls)
         _entries[name] = Entry(kind, name, cls)
         return cls
 
@@ -70,13 +74,13 @@ def register(kind: str, name: str) -> Callable[[_Class], _Class]:
 
 def entries(kind: str | None = None) -> list[Entry]:
     """All components, or those of one kind, in order of kind and name."""
-    load_builtins()
+    load_installed()
     chosen = (entry for entry in _entries.values() if kind in (None, entry.kind))
     return sorted(chosen, key=lambda entry: (KINDS.index(entry.kind), entry.name))
 
 
 def lookup(name: str) -> Entry:
-    load_builtins()
+    load_installed()
     if name not in _entries:
         raise SeedTopicError(
             f"The component {name!r} is not registered.{did_you_mean(name, _entries)} "

@@ -1,39 +1,91 @@
-"""Import the modules that register components: ours, and the user's."""
+"""Import the modules that register components: ours, those of installed packages, and the user's."""
 
 import functools
+import hashlib
 import importlib
-import importlib.util
+import importlib.metadata
+import linecache
 import pkgutil
 import sys
+import traceback
+from dataclasses import dataclass
+from importlib.util import decode_source
 from pathlib import Path
+from types import ModuleType
 
 from seedtopic.errors import SeedTopicError
 
+ENTRY_POINTS = "seedtopic.plugins"
+_BUILTIN_PACKAGES = ("seedtopic.components", "seedtopic.evaluation.metrics")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A module's name, or a file's name and source, which lets a worker load it without the file."""
+
+    name: str
+    source: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the plug-in's own file does."""
+        file = getattr(sys.modules.get(self.name), "__file__", None)
+        content = Path(file).read_bytes() if file else (self.source or self.name).encode()
+        return hashlib.sha256(content).hexdigest()
+
+    def load(self) -> None:
+        load_installed()
+        if self in _loaded:
+            return
+        try:
+            if self.source is None:
+                importlib.import_module(self.name)
+            else:
+                self._run(self.source)
+        except Exception as error:
+            lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self.name]
+            place = f", line {lines[-1]}" if lines else ""
+            raise SeedTopicError(f"Cannot load the plug-in {self.name!r}{place}: {error}") from error
+        _loaded.append(self)
+
+    def _run(self, source: str) -> None:
+        name = f"seedtopic_plugin_{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = self.name
+        linecache.cache[self.name] = len(source), None, source.splitlines(keepends=True), self.name
+        exec(compile(source, self.name, "exec"), vars(module))
+
+
+_loaded: list[Plugin] = []
+
 
 @functools.cache
-def load_builtins() -> None:
-    """Import every module under `seedtopic.components`, so that a new file needs no listing."""
-    package = importlib.import_module("seedtopic.components")
-    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+def load_installed() -> None:
+    """Import every module of ours that holds components, so that a new file needs no listing."""
+    for name in _BUILTIN_PACKAGES:
+        for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
+            # A compiled kernel needs an extra, and waits until a model asks for it.
+            if not module.name.endswith("_kernel"):
+                importlib.import_module(module.name)
+    for entry_point in importlib.metadata.entry_points(group=ENTRY_POINTS):
+        try:
+            entry_point.load()
+        except Exception as error:
+            raise SeedTopicError(
+                f"Cannot load the installed plug-in {entry_point.value!r}: {error}. Mend or uninstall it."
+            ) from error
 
 
-def load_plugin(source: str) -> None:
+def load_plugin(source: str | Path) -> None:
     """Import a `.py` file or an installed module, once."""
-    load_builtins()
+    if not str(source).endswith(".py"):
+        return Plugin(str(source)).load()
     try:
-        if source.endswith(".py"):
-            _import_file(Path(source).resolve())
-        else:
-            importlib.import_module(source)
-    except (ImportError, OSError, SyntaxError) as error:
-        raise SeedTopicError(f"Cannot load the plug-in {source!r}: {error}.") from error
+        text = decode_source(Path(source).read_bytes())
+    except (OSError, SyntaxError, UnicodeError) as error:
+        raise SeedTopicError(f"Cannot load the plug-in {str(source)!r}: {error}.") from None
+    return Plugin(str(Path(source).resolve()), text).load()
 
 
-@functools.cache
-def _import_file(path: Path) -> None:
-    spec = importlib.util.spec_from_file_location(f"seedtopic_plugin_{path.stem}", path)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+def loaded_plugins() -> list[Plugin]:
+    return list(_loaded)

@@ -13,11 +13,13 @@ def to_spec(value: Any) -> Any:
         return value
     if isinstance(value, list | tuple):
         return [to_spec(item) for item in value]
+    if isinstance(value, dict):
+        return {"mapping": {key: to_spec(item) for key, item in value.items()}}
     names = {entry.cls: entry.name for entry in entries()}
     if type(value) not in names:
         raise SeedTopicError(
             f"Cannot save a {type(value).__name__}: a component's arguments must be numbers, "
-            "strings, registered components or lists of these."
+            "strings, registered components or lists or dicts of these."
         )
     skipped = getattr(value, "training_only", ())
     arguments = {key: to_spec(item) for key, item in recorded_arguments(value).items() if key not in skipped}
@@ -30,5 +32,7 @@ def from_spec(spec: Any) -> Any:
         return [from_spec(item) for item in spec]
     if not isinstance(spec, dict):
         return spec
+    if "mapping" in spec:
+        return {key: from_spec(item) for key, item in spec["mapping"].items()}
     arguments = {key: from_spec(item) for key, item in spec["arguments"].items()}
     return lookup(spec["component"]).cls(**arguments)

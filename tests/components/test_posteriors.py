@@ -11,7 +11,7 @@ from torch.testing import assert_close
 from seedtopic.components.posteriors.context import ContextPosterior
 from seedtopic.components.posteriors.mean_field import MeanFieldPosterior
 from seedtopic.experiments.recipes import build_recipe
-from support import as_dense, as_sparse
+from support import as_sparse
 
 LITERAL = {
     ContextPosterior: lambda theta, phi: phi * theta / (phi * theta).sum(),
@@ -73,7 +73,7 @@ def test_the_papers_whole_objective(posterior, problem):
     rows = torch.tensor([7, 2, 30, 11, 4])
     batch = problem.corpus.counts.take(rows)
     torch.manual_seed(1)
-    perturbed = as_dense(model.regularizers[0].augmentation(batch))
+    perturbed = model.regularizers[0].augmentation(batch).dense()
     torch.manual_seed(1)
     terms = model.objective(rows, batch, progress=0.25)
 
@@ -82,7 +82,7 @@ def test_the_papers_whole_objective(posterior, problem):
         mean, log_variance = model.encoder.heads(model.encoder.hidden(embedding).relu()).chunk(2)
         return embedding, Normal(mean, (log_variance / 2).exp()), mean.softmax(0)
 
-    counts = as_dense(problem.corpus.counts)
+    counts = problem.corpus.counts.dense()
     deviation = torch.where(problem.seeds > 0, 3.0, model.decoder.eta)
     beta = ((counts.sum(0) / counts.sum()).log()[:, None] + deviation).softmax(0)
     phi = model.word_encoder(model.embeddings).softmax(1)
@@ -98,8 +98,8 @@ def test_the_papers_whole_objective(posterior, problem):
         word_loss = sum(kl(word_targets[word], phi[word]) for word in tokens_of(counts[row]))
         views = encode(copy)[2], model.word_encoder(embedding).softmax(0)
         consistency = sum(kl(theta, view) + kl(view, theta) for view in views)
-        supervision = 2 * kl(document_targets[row], theta) + 10 * word_loss
-        literal += (reconstruction + 0.25 * divergence + supervision + 5 * consistency).sum() / len(rows)
+        supervision = 10 * kl(document_targets[row], theta) + 3 * word_loss
+        literal += (reconstruction + 0.25 * 3 * divergence + supervision + 20 * consistency).sum() / len(rows)
 
     fast = sum(term.value * term.weight for term in terms.values())
     assert_close(fast, literal, rtol=1e-5, atol=0)

@@ -8,14 +8,14 @@ from scipy.special import softmax
 from sklearn.linear_model import Ridge
 from torch.testing import assert_close
 
-from seedtopic.components.supervision.anchored_em import anchored_em, size_bias
 from seedtopic.components.supervision.refined import RefinedTargets
 from seedtopic.components.supervision.ridge import rank_within, solve_ridge
-from support import as_dense, as_sparse
+from seedtopic.core.anchored_em import anchored_em, size_bias
+from support import as_sparse
 
 
 def test_em_rounds_match_the_documented_formulas(problem):
-    W, S = as_dense(problem.corpus.tfidf).double().numpy(), problem.seeds.numpy()
+    W, S = problem.corpus.tfidf.dense().double().numpy(), problem.seeds.numpy()
     E = W @ (S / S.sum(0))
     total = E.sum(1, keepdims=True)
     Q = E / np.maximum(total, 1e-30)
@@ -55,7 +55,9 @@ def test_ridge_matches_scikit_learn(seed):
     random = np.random.default_rng(seed)
     features = random.random((12, 5)) * (random.random((12, 5)) < 0.6)
     targets, weights = random.normal(size=(12, 3)), random.integers(0, 3, 12) + np.eye(12)[0]
-    solution = solve_ridge(as_sparse(features, np.float64), torch.tensor(targets), torch.tensor(weights), 2.0)
+    solution = solve_ridge(
+        as_sparse(features, np.float64), torch.tensor(targets), torch.tensor(weights), 2.0, steps=5
+    )
     expected = Ridge(alpha=2.0, fit_intercept=False).fit(features, targets, weights).coef_.T
     np.testing.assert_allclose(solution, expected, atol=1e-8)
 

@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from seedtopic import SeedTopicError, SeedTopicWarning
-from seedtopic.core.seeds import Seeds, read_seeds
+from seedtopic import SeededTopicModel, SeedTopicError, SeedTopicWarning
+from seedtopic.core.files.seed_files import format_seeds, read_seeds
+from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(["invoice", "parcel", "refunds"])
@@ -21,14 +24,17 @@ def test_order_and_spelling_are_kept(tmp_path, encoding):
         ('{"a": ["x"], "a": ["y"]}', "'a' appears more than once"),
         ('["x"]', "must map topic names"),
         ("{}", "must map topic names"),
-        ('{"a": "x"}', "Topic 'a' needs a list"),
         ('{"a": []}', "Topic 'a' needs a list"),
-        ('{"a": ["x", 3]}', "Topic 'a' needs a list"),
+        ('{"a": ["x", null]}', "Topic 'a' needs a list"),
         ('{" ": ["x"]}', "cannot name a topic"),
         ('{"\\u001b[2J": ["x"]}', "cannot name a topic"),
         ('{"unseeded-1": ["x"]}', "reserved"),
-        ('{"a": ["refund*"]}', "wildcard"),
-        ('{"a": ["-spam"]}', "negative"),
+        ('{"a": ["x"], "A ": ["y"]}', "appears more than once"),
+        ('{"a": ["*"]}', "holds no word"),
+        ('{"a": ["-spam"]}', "words that mark it"),
+        ('{"a": ["x^lots"]}', "weight of 'x' must be a number"),
+        ('{"a": {"x": 0}}', "weight of 'x' must be a number"),
+        ('{"a": ["x", "-X"]}', "twice"),
     ],
 )
 def test_mistakes_name_the_file_and_the_cause(tmp_path, text, message):
@@ -39,26 +45,115 @@ def test_mistakes_name_the_file_and_the_cause(tmp_path, text, message):
 
 def test_a_shared_seed_belongs_to_each_topic():
     seeds = Seeds.parse({"a": ["Invoice", "parcel"], "b": ["parcel"]})
-    assert seeds.mask(VOCABULARY).tolist() == [[1, 0], [1, 1], [0, 0]]
-
-
-def test_phrases():
-    seeds = Seeds.parse({"a": ["Credit  Card", "covid-19", "c++", "tax"]})
-    assert seeds.phrases() == {"credit card": ["credit", "card"], "covid-19": ["covid", "19"]}
+    assert seeds.weights(VOCABULARY).tolist() == [[1, 0], [1, 1], [0, 0]]
 
 
 def test_a_missing_seed_is_named_with_near_matches():
     with pytest.warns(SeedTopicWarning, match=r"'billing'.*'Refund' \(close: 'refunds'\)"):
-        Seeds.parse({"billing": ["invoice", "Refund"]}).report_missing(VOCABULARY)
+        Seeds.parse({"billing": ["invoice", "Refund"]}).report_missing(VOCABULARY, VOCABULARY.words)
 
 
 def test_every_topic_without_a_usable_seed_is_named():
     with pytest.raises(SeedTopicError, match=r"'post' has no usable seed.*'parcel'.*'garden' has no usable"):
         Seeds.parse({"post": ["parcl"], "billing": ["invoice"], "garden": ["rose"]}).report_missing(
-            VOCABULARY
+            VOCABULARY, VOCABULARY.words
         )
 
 
 def test_topics_that_nothing_tells_apart_are_named():
     with pytest.warns(SeedTopicWarning, match="'a' and 'c' have the same usable seeds"):
         Seeds.parse({"a": ["invoice"], "b": ["parcel"], "c": ["Invoice", "absent"]}).report_twins(VOCABULARY)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.json", '{"pay": {"credit card": 2, "refund*": 1, "spam": -1}, "no": ["007"]}'),
+        ("s.json", '{"pay": "credit card^2, refund*, -spam", "no": ["007"]}'),
+        ("s.yaml", "pay:\n  - credit card: 2\n  - refund*\n  - -spam\nno: [007]\n"),
+        ("s.YML", "pay: credit card^2, refund*, -spam\nno: 007\n"),
+        ("s.txt", "# mine\r\n\r\npay: credit card^2, refund*, -spam,\r\nno:007\r\n"),
+        ("s.csv", "pay,credit card^2\npay,refund*\nno,007\nPay,-spam\n"),
+        (
+            "s.csv",
+            "My seeds\n\nWord;Topic;Weight\ncredit card;pay;2,0\n;;\nrefund*;pay;\n'-spam;pay;\n007;no;\n",
+        ),
+        ("s.tsv", "topic\tseeds\npay\tcredit card^2, refund*, -spam\nno\t007\n"),
+        ("s.csv", 'pay,"credit card^2, refund*, -spam"\nno,007\n'),
+    ],
+)
+def test_every_format_gives_the_same_seeds(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert list(read_seeds(tmp_path / name).items()) == [
+        ("pay", ["credit card^2", "refund*", "-spam"]),
+        ("no", ["007"]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("s.yaml", "a: [x]\na: [y]\n", "more than once"),
+        ("s.txt", "a: x\nA: y\n", "more than once"),
+        ("s.csv", 'a,"x, y"\na,"z, w"\n', "more than once"),
+        ("s.yaml", "a: [x]\nb: [*ing]\n", "line 2 is not valid YAML"),
+        ("s.txt", "a: x\nb y\n", "line 2 has no colon"),
+        ("s.csv", "billing,delivery,login\ninvoice,parcel,reset\n", "line 1 is not a topic and a word"),
+        ("s.txt", "\n", "empty"),
+    ],
+)
+def test_mistakes_in_other_formats(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(SeedTopicError, match=f"{name}: .*{message}"):
+        read_seeds(tmp_path / name)
+
+
+WORDS = st.from_regex(r"-?[a-cé0-9]{1,3}( [xy])?\*?", fullmatch=True)
+
+
+@given(
+    st.dictionaries(
+        st.from_regex(r"=?[a-cü]+( [0-9])?", fullmatch=True),
+        st.lists(WORDS, unique_by=lambda w: w.strip("-")),
+        min_size=1,
+    ),
+    st.sampled_from(["s.json", "s.yaml", "s.csv", "s.tsv", "s.txt"]),
+)
+def test_written_seeds_are_read_back(tmp_path_factory, topics, name):
+    seeds, path = (
+        {topic: ["word^2.5", *words] for topic, words in topics.items()},
+        tmp_path_factory.getbasetemp() / name,
+    )
+    path.write_text(format_seeds(seeds, path), encoding="utf-8-sig")
+    assert read_seeds(path) == seeds
+
+
+def test_a_weight_decides_between_two_seeds():
+    texts = ["ant bee", "cat", "dog", "ant", "bee"]
+    for seeds, winner in (
+        ({"a": ["ant^3", "cat"], "b": ["bee", "dog"]}, "a"),
+        ({"a": ["ant", "cat^3"], "b": ["bee", "dog"]}, "b"),
+    ):
+        for config in ("seed-match", "default"):
+            assert SeededTopicModel(seeds, config=config, unseeded=0).fit_predict(texts)[0] == winner
+
+
+def test_a_wildcard_matches_forms_that_the_fit_never_saw():
+    model = SeededTopicModel({"a": ["Refund*"], "b": ["parcel"]}).fit(
+        ["refunded today", "parcel late", "refunds"]
+    )
+    assert model.predict(["refundable"]).tolist() == ["a"]
+    assert "Refund*" in model.top_words()["a"]
+    assert [span.topic for span in model.explain("refundable")] == ["a"]
+
+
+@pytest.mark.parametrize("config", ["default", "seed-match", "corex"])
+def test_a_negative_seed_rules_its_topic_out(config, tmp_path):
+    texts = ["apple pie", "apple juice", "laptop screen", "apple iphone", "iphone screen", "laptop"]
+    SeededTopicModel({"fruit": ["apple", "-iPhone"], "tech": ["laptop"]}, config=config).fit(texts).save(
+        tmp_path
+    )
+    model = SeededTopicModel.load(tmp_path)
+    assert model.transform(["apple apple pie iphone laptop"]).tolist() == [[0, 1]]
+    assert model.predict(["apple pie"]).tolist() == ["fruit"]
+    assert "iphone" not in model.top_words(50)["fruit"]

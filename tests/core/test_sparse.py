@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from torch.testing import assert_close
 
 from seedtopic.core.sparse import SparseMatrix
-from support import as_dense, as_sparse
+from support import as_sparse
 
 matrices = arrays(
     np.float64, array_shapes(min_dims=2, max_dims=2, max_side=6), elements=st.sampled_from([0, 0, 1, 3])
@@ -30,11 +30,11 @@ def test_products_and_their_gradients(cells):
 def test_take_and_compact(cells, data):
     rows = data.draw(st.lists(st.integers(0, len(cells) - 1), min_size=1))
     taken = as_sparse(cells).take(torch.tensor(rows))
-    np.testing.assert_array_equal(as_dense(taken), cells[rows])
+    np.testing.assert_array_equal(taken.dense(), cells[rows])
     columns, compacted = taken.compact()
     assert columns.tolist() == np.flatnonzero(cells[rows].any(axis=0)).tolist()
-    np.testing.assert_array_equal(as_dense(compacted), cells[rows][:, columns.tolist()])
-    np.testing.assert_array_equal(as_dense(compacted.T), cells[rows][:, columns.tolist()].T)
+    np.testing.assert_array_equal(compacted.dense(), cells[rows][:, columns.tolist()])
+    np.testing.assert_array_equal(compacted.T.dense(), cells[rows][:, columns.tolist()].T)
 
 
 def test_pooling_a_few_rows_gives_the_same_gradient_in_sparse_form():
@@ -51,5 +51,5 @@ def test_pooling_a_few_rows_gives_the_same_gradient_in_sparse_form():
 def test_from_entries_sums_repeats_and_drops_zeros():
     rows, columns, values = torch.tensor([[2, 0, 2, 1], [1, 0, 1, 1], [1, 5, 2, 0]])
     matrix = SparseMatrix.from_entries(rows, columns, values.float(), (4, 2))
-    assert as_dense(matrix).tolist() == [[5, 0], [0, 0], [0, 3], [0, 0]]
+    assert matrix.dense().tolist() == [[5, 0], [0, 0], [0, 3], [0, 0]]
     assert matrix.values.tolist() == [5, 3]

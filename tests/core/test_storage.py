@@ -36,7 +36,7 @@ def test_a_loaded_model_is_the_same_and_saves_again(model, saved):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "format version 2.*Upgrade"),
+        ('"format_version": 2', '"format_version": 3', "format version 3.*Upgrade"),
         ('"ContextPosterior"', '"MyPosterior"', "'MyPosterior' is not registered.*--plugin"),
         ('"ContextPosterior"', '"os.system"', "'os.system' is not registered"),
         ('"embedding_size": 16', '"embedding_size": 17', "altered"),

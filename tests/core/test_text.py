@@ -9,24 +9,33 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from seedtopic import SeedTopicError
 from seedtopic.core.text import counting
-from seedtopic.core.text.counting import count_words
-from seedtopic.core.text.tokenizer import as_strings, tokenize
+from seedtopic.core.text.inputs import Input
+from seedtopic.core.text.patterns import find_patterns
+from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Preprocessing
 
 
+def count_words(documents, patterns, columns=None, rules=None):
+    return counting.count_words(Input.of(documents, columns), rules or TextRules(), patterns)
+
+
 def token_lists(texts):
-    tokens = tokenize(as_strings(texts))
-    words = tokens.words.take(tokens.ids).to_pylist()
+    tokens = TextRules().tokenize(texts)
+    words = [tokens.words[id] for id in tokens.ids]
     return [words[start:stop] for start, stop in zip(tokens.offsets, tokens.offsets[1:], strict=False)]
 
 
 def bags(counts):
-    words = counts.words.to_pylist()
+    words = counts.words
     return [{words[column]: row[column] for column in np.flatnonzero(row)} for row in counts.matrix.toarray()]
 
 
 def vocabulary(texts, seeds=(), language="en", **settings):
-    return Preprocessing(**settings).choose_vocabulary(count_words(texts, {}), seeds, language).words
+    return (
+        Preprocessing(**settings)
+        .choose_vocabulary(count_words(texts, {}, rules=TextRules.choose(language, "")), seeds)
+        .words
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,6 +51,11 @@ def vocabulary(texts, seeds=(), language="en", **settings):
         ("退款ok", ["退", "款", "ok"]),
         ("half \ud83d emoji", ["half", "emoji"]),
         ("\x1b[1;32mgreen\x1b[0m", ["green"]),
+        ('<p class="x y">Caf&eacute;<!-- no --><style>p {color: red}</style></p>', ["café"]),
+        ("a <b and c> d", ["a", "b", "and", "c", "d"]),
+        ("COVID-19, well-known 2020-01", ["covid-19", "well", "known", "2020", "01"]),
+        ("ENTITY/Hidden_Markov_model_(AI) Yes", ["ENTITY/Hidden_Markov_model_(AI)", "yes"]),
+        ("İSTANBUL ΟΔΟΣ", ["istanbul", "οδος"]),
         ("?!", []),
         (None, []),
     ],
@@ -50,7 +64,7 @@ def test_tokens(text, expected):
     assert token_lists(["before", text, "after"]) == [["before"], expected, ["after"]]
 
 
-@given(st.lists(st.text("abÜü1_ .,'-\n\t", max_size=30), min_size=1, max_size=6))
+@given(st.lists(st.text("abÜü1_ .,'\n\t", max_size=30), min_size=1, max_size=6))
 def test_tokens_match_scikit_learn(texts):
     analyze = CountVectorizer(token_pattern=r"\w+").build_analyzer()
     assert token_lists(texts) == [analyze(text) for text in texts]
@@ -111,3 +125,32 @@ def test_stop_words_follow_the_language():
     ]
     with pytest.raises(SeedTopicError, match=r"'german'.*de, el"):
         vocabulary(texts, language="german")
+
+
+def test_patterns():
+    terms = ["credit card", "e-mail", "covid-19", "c++", "tax", "refund*", "credit card*"]
+    assert find_patterns(terms, TextRules()) == {
+        "credit card": ["credit", "card"],
+        "e-mail": ["e", "mail"],
+        "refund*": ["refund*"],
+        "credit card*": ["credit", "card*"],
+    }
+
+
+def test_wildcards_count_in_texts_and_in_matrices():
+    patterns = {"re*d": ["re*d"], "a_*": ["a_*"]}
+    assert bags(count_words(["refund read re-do ab", "a_b"], patterns)) == [
+        {"refund": 1, "read": 1, "re": 1, "do": 1, "ab": 1, "re*d": 2},
+        {"a_b": 1, "a_*": 1},
+    ]
+    assert bags(count_words(sparse.csr_array([[2, 1]]), patterns, ["Read", "red"]))[0]["re*d"] == 3
+
+
+@given(st.text("ab É<>/=&;-\n退", max_size=30))
+def test_spans_spell_the_whole_text(text):
+    assert "".join(piece for piece, _ in TextRules().spans(text)) == text
+
+
+def test_white_space_rules_keep_each_piece_whole():
+    counts = count_words(["ENTITY/AI ENTITY/Ai Well-Known <b>"], {}, rules=TextRules(tokens="whitespace"))
+    assert counts.words == ["<b>", "ENTITY/AI", "ENTITY/Ai", "well-known"]

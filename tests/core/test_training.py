@@ -2,6 +2,9 @@ import pytest
 import torch
 
 from seedtopic import SeededTopicModel, SeedTopicError
+from seedtopic.components.optimizers.adam import Adam
+from seedtopic.components.optimizers.sgd import Sgd
+from seedtopic.components.schedules.ramps import LinearRamp
 from seedtopic.core.free_topics import count_free_topics
 from seedtopic.core.trainer import Term, Trainer
 from support import QUICK, SEEDS, THEMES, planted
@@ -28,6 +31,11 @@ def test_each_epoch_visits_every_document_once(problem):
 def test_epochs_replace_steps():
     trainer = Trainer(epochs=2, batch_size=10, steps=5)
     assert [trainer.count_steps(documents) for documents in (1, 101, 10_000)] == [2, 22, 2000]
+    assert [Trainer(epochs=1, fewest_steps=3, most_steps=9).count_steps(n) for n in (1, 320, 10_000)] == [
+        3,
+        5,
+        9,
+    ]
     assert Trainer(steps=5).count_steps(10_000) == 5
 
 
@@ -88,3 +96,29 @@ def test_the_number_of_automatic_topics(uncovered, seeds_in_covered, expected):
     assert (
         count_free_topics(rows >= uncovered, rows >= 10_000 - seeds_in_covered, seeded_topics=2) == expected
     )
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "settings"),
+    [
+        (Adam(0.8, 0.9, 0.1, decoupled=True), torch.optim.AdamW, {"betas": (0.8, 0.9), "weight_decay": 0.1}),
+        (Sgd(0.5, 0.1), torch.optim.SGD, {"momentum": 0.5, "weight_decay": 0.1}),
+    ],
+)
+def test_a_run_matches_torchs_own_optimizer_and_schedule(problem, ours, theirs, settings):
+    torch.manual_seed(1)
+    history = train(
+        problem,
+        lambda layer, *_: {"loss": Term((layer.weight - 3).square().sum(), 1.0)},
+        **{"steps": 4, "learning_rate": 0.2, "optimizer": ours, "schedule": LinearRamp()},
+    )
+    torch.manual_seed(1)
+    weight, expected = torch.nn.Linear(1, 1).weight, []
+    optimizer = theirs([weight], **settings)
+    for rate in (0.2, 0.15, 0.1, 0.05):
+        optimizer.param_groups[0]["lr"] = rate
+        optimizer.zero_grad()
+        (loss := (weight - 3).square().sum()).backward()
+        optimizer.step()
+        expected.append(loss.item())
+    assert history["loss"] == pytest.approx(expected)

@@ -79,7 +79,7 @@ def test_a_file_or_folder_in_the_way_is_refused(folder):
 
 def test_csv_cells_are_never_formulas(tmp_path):
     risky, safe = ["=1+1", "+a", "-1-1", "@sum", "\tx", " =x"], ["-12", "+1.5e3", "a=b", 'a,"b"\nc', "007"]
-    write_csv(pa.table({'odd,"name': risky + safe}), tmp_path / "out.csv")
+    write_csv([pa.table({'odd,"name': risky + safe})], tmp_path / "out.csv")
     assert [row['odd,"name'] for row in read_csv(tmp_path / "out.csv")] == [
         "'" + cell for cell in risky
     ] + safe

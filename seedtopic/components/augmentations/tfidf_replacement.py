@@ -1,7 +1,4 @@
-from typing import Annotated
-
 import torch
-from pydantic import Field
 from torch import Tensor
 
 from seedtopic.core.corpus import normalize
@@ -9,6 +6,7 @@ from seedtopic.core.kinds import Augmentation
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.registry import register
+from seedtopic.registry.arguments import Share
 
 # Gaps below this share of the top score are rounding noise, and must not attract the whole budget.
 _TOLERANCE = 1e-5
@@ -22,7 +20,7 @@ class TfidfReplacement(Augmentation):
     word always stays. With `protect_seeds`, seeds are neither removed nor added.
     """
 
-    def __init__(self, rate: Annotated[float, Field(ge=0, le=1)] = 0.1, protect_seeds: bool = False) -> None:
+    def __init__(self, rate: Share = 0.1, protect_seeds: bool = False) -> None:
         super().__init__()
         self.rate = rate
         self.protect_seeds = protect_seeds

@@ -15,6 +15,7 @@ class AdditiveSeedDecoder(PlainDecoder):
     where they start.
     """
 
+    uses = frozenset({"seeds"})
     log_background: Tensor
     seeds: Tensor
 
@@ -38,4 +39,6 @@ class AdditiveSeedDecoder(PlainDecoder):
 
     def forward(self) -> Tensor:
         deviation = self.eta.masked_fill(self.seeds, self.kappa) if self.pin_seeds else self.eta
-        return (self.log_background + deviation).log_softmax(0)
+        logits = self.log_background + deviation
+        # These are close to log probabilities, so no maximum is needed, and this is faster than log_softmax.
+        return logits - logits.exp().sum(0).log()

@@ -1,19 +1,16 @@
 """What the shipped document encoders share: one hidden layer, and two heads on it."""
 
-from typing import Annotated
-
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from seedtopic.core.kinds import DocumentEncoder, Encoding
 from seedtopic.core.layers import Linear
 from seedtopic.core.problem import Shape
+from seedtopic.registry.arguments import BelowOne
 
 
 class HiddenLayerEncoder(DocumentEncoder):
-    def __init__(
-        self, hidden_size: PositiveInt = 256, dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
-    ) -> None:
+    def __init__(self, hidden_size: PositiveInt = 256, dropout: BelowOne = 0.2) -> None:
         super().__init__()
         self.hidden_size = hidden_size
         self.dropout = nn.Dropout(dropout)

@@ -15,3 +15,6 @@ class MeanFieldPosterior(Posterior):
         phi = log_phi.exp()
         reconstruction = -(counts @ (phi * log_beta)).sum(1)
         return reconstruction, (counts @ (phi * log_phi) - (counts @ phi) * log_theta).sum(1)
+
+    def assign(self, log_theta: Tensor, log_phi: Tensor) -> Tensor:
+        return log_phi.exp()

@@ -1,6 +1,7 @@
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
+from seedtopic.components.regularizers.divergences import symmetric_divergence
 from seedtopic.core.kinds import Augmentation, Regularizer
 from seedtopic.core.problem import Problem
 from seedtopic.core.step import Step
@@ -20,19 +21,13 @@ class Consistency(Regularizer):
     ) -> None:
         super().__init__(weight)
         self.augmentation = augmentation
-        self.semantic = semantic
+        self.semantic = self.needs_word_encoder = semantic
 
     def prepare(self, problem: Problem) -> None:
         self.augmentation.prepare(problem)
 
     def forward(self, step: Step) -> dict[str, Tensor]:
-        views = {"perturbation_consistency": step.model.encode(self.augmentation(step.counts)).mean}
+        views = {"perturbation_consistency": step.encode_copy(self.augmentation(step.counts)).mean}
         if self.semantic:
-            views["semantic_consistency"] = step.model.word_encoder(step.encoding.embedding)
+            views["semantic_consistency"] = step.model.encode_vectors(step.encoding.embedding)
         return {name: symmetric_divergence(step.encoding.mean, view).mean() for name, view in views.items()}
-
-
-def symmetric_divergence(logits: Tensor, other_logits: Tensor) -> Tensor:
-    """KL(a || b) + KL(b || a) for each row."""
-    log_a, log_b = logits.log_softmax(1), other_logits.log_softmax(1)
-    return ((log_a.exp() - log_b.exp()) * (log_a - log_b)).sum(1)

@@ -1,12 +1,13 @@
-import math
+from collections.abc import Callable
 from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor
 
-from seedtopic.components.supervision.anchored_em import anchored_em
-from seedtopic.components.supervision.ridge import refit
+from seedtopic.components.supervision.ridge import TYPICAL_LEAD, logit_scale, refit
+from seedtopic.core.anchored_em import anchored_em
 from seedtopic.core.corpus import normalize
-from seedtopic.core.kinds import Supervision, Targets
+from seedtopic.core.kinds import Augmentation, Supervision, Targets
 from seedtopic.core.layers import TfidfScorer
 from seedtopic.core.problem import Problem
 from seedtopic.registry import register
@@ -25,15 +26,17 @@ class RefinedTargets(Supervision):
         self,
         weight: NonNegativeFloat = 50.0,
         word_scale: NonNegativeFloat = 0.01,
-        rounds: PositiveInt = 20,
-        anchor: NonNegativeFloat = 0.5,
+        rounds: PositiveInt = 16,
+        anchor: NonNegativeFloat = 0.6,
         smoothing: PositiveFloat = 0.17,
         size_prior: NonNegativeFloat = 3.0,
-        keep: Annotated[float, Field(gt=0, le=1)] = 0.85,
-        ridge_penalty: PositiveFloat = 2.0,
-        sharpness: PositiveFloat = 1.15,
+        keep: Annotated[float, Field(gt=0, le=1)] = 0.88,
+        ridge_penalty: PositiveFloat = 3.0,
+        sharpness: PositiveFloat = 1.0,
+        corruption: Augmentation | None = None,
     ) -> None:
-        super().__init__(weight, word_scale)
+        super().__init__(weight, word_scale, corruption)
+        self.needs_word_encoder = word_scale > 0
         self.rounds = rounds
         self.anchor = anchor
         self.smoothing = smoothing
@@ -43,19 +46,24 @@ class RefinedTargets(Supervision):
         self.sharpness = sharpness
 
     def make_targets(self, problem: Problem) -> Targets:
-        corpus = problem.corpus
+        corpus, (_, weights) = problem.corpus, self.refine(problem)
+        scale = self.sharpness * logit_scale(problem.shape.topics)
+        scorer = TfidfScorer(corpus.idf, scale * weights, scale * TYPICAL_LEAD)
+        documents = scorer(corpus.counts).softmax(1)
+        return Targets(documents, normalize(corpus.topic_words(documents), 1), scorer)
+
+    def refine(
+        self, problem: Problem, second_view: Callable[[Tensor], Tensor] | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The logits of the last round, and the words x topics weights of the regression on them."""
         logits, votes = anchored_em(
             problem,
             rounds=self.rounds,
             anchor=self.anchor,
             smoothing=self.smoothing,
             size_prior=self.size_prior,
+            second_view=second_view,
         )
-        weights = refit(corpus.tfidf, logits, keep=self.keep, penalty=self.ridge_penalty)
+        weights = refit(problem.corpus.tfidf, logits, keep=self.keep, penalty=self.ridge_penalty)
         # A little of the votes and the seeds decides where the regression has nothing to go on.
-        weights += 0.01 * votes + 0.03 * problem.seeds
-        # With more rivals, the best topic needs a larger lead to reach the same confidence.
-        weights *= self.sharpness * (3 + math.log(problem.shape.topics))
-        documents = (corpus.tfidf @ weights).softmax(1)
-        words = normalize(corpus.topic_words(documents), 1)
-        return Targets(documents, words, TfidfScorer(corpus.idf, weights))
+        return logits, weights + 0.015 * votes + 0.15 * problem.seeds

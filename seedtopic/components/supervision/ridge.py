@@ -1,10 +1,20 @@
 """Refit a rough classification by ridge regression on its more confident documents."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
 from seedtopic.core.sparse import SparseMatrix
+
+TYPICAL_LEAD = 0.6
+"""Of a confident document's best score over its mean."""
+
+
+def logit_scale(topics: int) -> float:
+    """From the regression's scores to logits. With more rivals, the same confidence needs a larger lead."""
+    return 2.3 + 1.6 * math.log(topics)
 
 
 def refit(features: SparseMatrix, logits: Tensor, *, keep: float, penalty: float) -> Tensor:
@@ -27,7 +37,7 @@ def rank_within(groups: Tensor, scores: Tensor) -> Tensor:
 
 
 def solve_ridge(
-    features: SparseMatrix, targets: Tensor, weights: Tensor, penalty: float, steps: int = 5
+    features: SparseMatrix, targets: Tensor, weights: Tensor, penalty: float, steps: int = 4
 ) -> Tensor:
     """Minimise sum_d weights_d |features_d . B - targets_d|^2 + penalty |B|^2 by conjugate gradients."""
     weights = weights[:, None]

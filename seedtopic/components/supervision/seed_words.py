@@ -1,4 +1,3 @@
-import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from seedtopic.core.corpus import normalize
@@ -11,19 +10,33 @@ from seedtopic.registry import register
 class SeedWordTargets(Supervision):
     """The paper's word target: proportional to the mean of df(word, seed) / df(seed) over a topic's seeds.
 
-    The paper's temperature cancels as printed, so it is an `exponent` here. A word that never
-    meets a seed has no target. For a free topic, the documents that it starts from count as those
-    of one seed: with a target of 0 everywhere, it would win no document.
+    The paper's temperature cancels as printed, so it is an `exponent` here. Before that, `smoothing` times a
+    word's mean over the topics is added. With `equal_documents`, a document's one vote is divided among its
+    words; otherwise a few long documents make every word meet every seed.
+
+    A word that never meets a seed has no target. For a free topic, the documents that it starts from count as
+    those of one seed: with a target of 0 everywhere, it would win no document.
     """
 
-    def __init__(self, weight: NonNegativeFloat = 10.0, exponent: PositiveFloat = 2.0) -> None:
+    needs_word_encoder = True
+
+    def __init__(
+        self,
+        weight: NonNegativeFloat = 10.0,
+        exponent: PositiveFloat = 2.0,
+        smoothing: NonNegativeFloat = 0.0,
+        equal_documents: bool = False,
+    ) -> None:
         super().__init__(weight)
         self.exponent = exponent
+        self.smoothing = smoothing
+        self.equal_documents = equal_documents
 
     def make_targets(self, problem: Problem) -> Targets:
         corpus = problem.corpus
-        presence = corpus.counts.with_values(torch.ones_like(corpus.counts.values))
-        seed_shares = normalize(problem.seeds, 0) / corpus.document_frequency[:, None]
-        document_shares = presence @ seed_shares + normalize(problem.free_start, 0)
-        relevance = normalize(presence.T @ document_shares, 1)
+        votes = corpus.seed_documents(problem.seeds) * ~problem.ruled_out + normalize(problem.free_start, 0)
+        if self.equal_documents:
+            votes = votes / corpus.presence.row_sums()[:, None]
+        relevance = normalize(corpus.presence.T @ votes, 1)
+        relevance += self.smoothing * relevance.mean(1, keepdim=True)
         return Targets(words=normalize(relevance**self.exponent, 1))

@@ -1,12 +1,13 @@
 """Match the column names that a user asks for with those in a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from seedtopic.errors import SeedTopicError, quoted
 
-Cells = dict[str, list[str]]
-"""The cells of each column that was found, by the column's role."""
+MOST_TITLE_LINES = 30
+Row = Sequence[str | None]
+"""A cell for each column that was asked for, or None where the file lacks an optional column."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Column:
     role: str
     name: str
     required: bool = True
+    has_option: bool = True
+    """Whether the user can name another column, with `--ROLE-column`."""
 
     def matches(self, name: str) -> bool:
         return name.strip().casefold() == self.name.strip().casefold()
@@ -27,7 +30,40 @@ class Column:
         return found[0] if found else None
 
     def missing_from(self, names: Sequence[str]) -> SeedTopicError:
-        return SeedTopicError(
-            f"there is no column {self.name!r}; found {quoted(names) or 'none'}. "
-            f"Name the right one with --{self.role}-column."
+        cure = (
+            f"Name the right one with --{self.role}-column." if self.has_option else "Add or mend the header."
         )
+        found = quoted((name for name in names if name.strip()), most=40) or "none"
+        return SeedTopicError(f"there is no column {self.name!r}; found {found}. {cure}")
+
+
+def locate(columns: Sequence[Column], header: Sequence[str]) -> list[int | None]:
+    positions = [column.position_in(header) for column in columns]
+    for column, position in zip(columns, positions, strict=True):
+        if position is None and column.required:
+            raise column.missing_from(header)
+    return positions
+
+
+def is_header(cells: Sequence[str], cells_above: Sequence[str], column: Column) -> bool:
+    """A row straight below one that is just as full is data, even if a cell holds the column's name."""
+    filled = sum(map(bool, cells))
+    return any(map(column.matches, cells)) and (filled == 1 or sum(map(bool, cells_above)) < filled)
+
+
+def select(rows: Iterable[Sequence[str]], header: Sequence[str], columns: Sequence[Column]) -> Iterator[Row]:
+    """The chosen cells of the rows below a header. A blank line is an empty list.
+
+    Without ids a document is known by its position, so there an empty row keeps its place.
+    """
+    positions = locate(columns, header)
+    by_position = any(c.role == "id" and at is None for c, at in zip(columns, positions, strict=True))
+    blank = [None if at is None else "" for at in positions]
+    waiting = 0
+    for row in rows:
+        if any(map(str.strip, row)):
+            yield from [blank] * waiting
+            waiting = 0
+            yield [None if at is None else row[at] for at in positions]
+        elif by_position and (row or len(header) == 1):
+            waiting += 1

@@ -1,67 +1,44 @@
 """Read columns from CSV and TSV. DuckDB finds the separator; a malformed row is named, never skipped."""
 
 import csv
-import io
-import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
-import duckdb
-
-from seedtopic.core.files.columns import Cells, Column
+from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row, is_header, select
 from seedtopic.errors import SeedTopicError
 
-_MOST_TITLE_LINES = 30
 
-
-def read_delimited(text: str, columns: Sequence[Column]) -> Cells:
+def read_delimited(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[Row]:
     """The header is the first line that has the first of `columns`. Lines above it are a title."""
-    csv.field_size_limit(2**31 - 1)  # by default, a cell of 131,072 characters is an error
-    lines = io.StringIO(text, newline="")
-    header_line, separator, header = _find_header(list(islice(lines, _MOST_TITLE_LINES)), columns[0])
-    positions = {}
-    for column in columns:
-        if (position := column.position_in(header)) is not None:
-            positions[column.role] = position
-        elif column.required:
-            raise column.missing_from(header)
-
-    lines.seek(0)
-    rows = list(_rows(islice(lines, header_line, None), separator, header, header_line))
-    while rows and not rows[-1]:
-        rows.pop()
-    if "id" in positions:
-        rows = [row for row in rows if any(map(str.strip, row))]
-    elif len(header) > 1:
-        # Without ids a document is known by its position, so a row of empty cells keeps its place.
-        rows = [row for row in rows if row]
-    return {role: [row[at] if row else "" for row in rows] for role, at in positions.items()}
+    head = list(islice(lines, MOST_TITLE_LINES))
+    if not "".join(head).strip():
+        raise SeedTopicError("the file is empty.")
+    found = find_header(head, columns[0])
+    if found is None:
+        candidates = (split_line(line)[1] for line in [line for line in head if line.strip()][:5])
+        raise columns[0].missing_from(max(candidates, key=lambda names: sum(map(bool, names))))
+    number, separator, header = found
+    return select(_rows(chain(head[number:], lines), separator, header, number), header, columns)
 
 
-def _find_header(lines: list[str], column: Column) -> tuple[int, str, list[str]]:
+def find_header(lines: list[str], column: Column) -> tuple[int, str, list[str]] | None:
     """The header's line number, the separator and the column names."""
-    mention = re.compile(re.escape(column.name.strip()), re.IGNORECASE)
     for number, line in enumerate(lines, start=1):
-        if mention.search(line):
-            separator, names = _split_header(line)
-            if any(map(column.matches, names)) and not _is_data(names, lines[: number - 1]):
+        if column.name.strip().casefold() in line.casefold():
+            separator, names = split_line(line)
+            if is_header(names, _cells(lines[number - 2], separator) if number > 1 else [], column):
                 return number, separator, names
-    first_lines = [line for line in lines if line.strip()][:3]
-    candidates = [[name for name in _split_header(line)[1] if name] for line in first_lines]
-    raise column.missing_from(max(candidates, key=len, default=[]))
+    return None
 
 
-def _is_data(cells: list[str], lines_above: list[str]) -> bool:
-    """A row straight below one that is just as full is data, even if a cell holds the column's name."""
-    filled = sum(map(bool, cells))
-    return filled > 1 and bool(lines_above) and sum(map(bool, _split_header(lines_above[-1])[1])) >= filled
+def split_line(line: str) -> tuple[str, list[str]]:
+    """The separator of one line, and its cells."""
+    import duckdb  # slow to import, and other formats do not need it
 
-
-def _split_header(line: str) -> tuple[str, list[str]]:
-    # Only the header is sniffed: one bad row further down would make the sniffer pick another separator.
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
+    # Only one line is sniffed: a bad row further down would make the sniffer pick another separator.
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
         sample = Path(folder, "header.csv")
         sample.write_text(line[:100_000].rstrip("\r\n") + "\n", encoding="utf-8")
         query = "SELECT Delimiter FROM sniff_csv(?, all_varchar=true, ignore_errors=true, comment='')"
@@ -69,31 +46,46 @@ def _split_header(line: str) -> tuple[str, list[str]]:
             [(separator,)] = database.execute(query, [str(sample)]).fetchall()
         except duckdb.Error:
             return ",", []
-    return separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return separator, _cells(line, separator)
 
 
-def _rows(lines: Iterator[str], separator: str, header: list[str], lines_above: int) -> Iterator[list[str]]:
-    """Rows with a cell for every named column. A blank line is an empty list."""
-    named = max(position for position, name in enumerate(header) if name.strip()) + 1
+def numbered_rows(
+    lines: Iterator[str], separator: str, lines_above: int = 0
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of the line that it starts on."""
+    csv.field_size_limit(2**31 - 1)  # by default, a cell of 131,072 characters is an error
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line = lines_above + 1
     try:
         for row in reader:
-            if len(row) < named and not "".join(row).strip():
-                yield []
-            elif len(header) == 1:
-                # With one column, a comma can only be part of the text.
-                yield [f"{separator} ".join(row)]
-            elif len(row) < named or any(map(str.strip, row[len(header) :])):
-                raise SeedTopicError(
-                    f"line {line} has {len(row)} cell(s), but the header has {len(header)}. "
-                    f"Put quotes around any text that holds {separator!r} or a line break."
-                )
-            else:
-                yield row
+            yield line, row
             line = lines_above + reader.line_num + 1
     except csv.Error as error:
         raise SeedTopicError(
             f"the row that starts on line {line} has a stray or unclosed quote ({error}). "
             'Put quotes around the whole cell, and write each quote inside it as "".'
         ) from None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _rows(lines: Iterator[str], separator: str, header: list[str], lines_above: int) -> Iterator[list[str]]:
+    """Rows with a cell for every named column. A blank line is an empty list."""
+    named = max(position for position, name in enumerate(header) if name.strip()) + 1
+    for line, row in numbered_rows(lines, separator, lines_above):
+        if len(row) == len(header):
+            yield row
+        elif len(row) < named and not "".join(row).strip():
+            yield []
+        elif len(header) == 1:
+            # With one column, a comma can only be part of the text.
+            yield [f"{separator} ".join(row)]
+        elif len(row) < named or any(map(str.strip, row[len(header) :])):
+            raise SeedTopicError(
+                f"line {line} has {len(row)} cell(s), but the header has {len(header)}. "
+                f"Put quotes around any text that holds {separator!r} or a line break."
+            )
+        else:
+            yield row

@@ -1,21 +1,16 @@
-"""Read a file of documents."""
+"""Read a file of documents, whole or in batches."""
 
-import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from seedtopic.core.files.columns import Column
-from seedtopic.core.files.decoding import read_text
-from seedtopic.core.files.delimited import read_delimited
-from seedtopic.core.files.json_lines import read_json_lines
-from seedtopic.errors import SeedTopicError, SeedTopicWarning, quoted
+from seedtopic.core.files.columns import Column, Row
+from seedtopic.core.files.formats import read_rows
+from seedtopic.errors import SeedTopicError, quoted, warn
 
-_READERS = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-}
+_BATCH_ROWS = 50_000
+_BATCH_CHARACTERS = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -27,59 +22,85 @@ class Documents:
     labels: list[str] | None = None
     splits: list[str] | None = None
 
-    def by_split(self) -> dict[str, "Documents"]:
-        """The documents of each split, under its name in lower case."""
+    def split_rows(self) -> dict[str, list[int]]:
+        """The rows of each split, under its name in lower case."""
         rows: dict[str, list[int]] = {}
         for row, split in enumerate(self.splits or ()):
             rows.setdefault(split.strip().lower(), []).append(row)
-        return {split: self._take(chosen) for split, chosen in rows.items()}
+        return rows
 
-    def for_training(self) -> "Documents":
-        """The rows marked `train`."""
-        splits = self.by_split()
-        if "train" not in splits:
+    def by_split(self) -> dict[str, "Documents"]:
+        return {split: self.take(rows) for split, rows in self.split_rows().items()}
+
+    def training_rows(self) -> list[int] | None:
+        """The rows marked `train`, or None where there is no split column."""
+        splits = self.split_rows()
+        if splits and "train" not in splits:
             raise SeedTopicError(
                 f"No row is marked 'train' in the split column, which holds {quoted(splits)}. "
                 "Mark the rows to fit, or leave out --split-column."
             )
-        return splits["train"]
+        return splits.get("train")
 
-    def _take(self, rows: list[int]) -> "Documents":
+    def take(self, rows: Sequence[int] | None) -> "Documents":
+        if rows is None:
+            return self
         labels = self.labels and [self.labels[row] for row in rows]
         return Documents([self.ids[row] for row in rows], [self.texts[row] for row in rows], labels)
 
 
-def read_documents(
+def stream_documents(
     path: str | Path,
     *,
     text_column: str = "text",
     id_column: str | None = None,
     label_column: str | None = None,
     split_column: str | None = None,
+    format: str | None = None,
     encoding: str | None = None,
-) -> Documents:
-    """Read CSV, TSV or JSON Lines, gzipped or not. Without an id column, rows are numbered from 1."""
-    path = Path(path)
-    reader = _READERS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
-    if reader is None:
-        raise SeedTopicError(
-            f"Cannot tell the format of {path}. Give a file that ends in {', '.join(_READERS)}, "
-            "with .gz added if it is gzipped."
-        )
+    sheet: str | None = None,
+) -> Iterator[Documents]:
+    """Batches of a bounded size. Without an id column, rows are numbered from 1."""
     columns = [Column("text", text_column), Column("id", id_column or "id", required=id_column is not None)]
     columns += [
         Column(role, name) for role, name in (("label", label_column), ("split", split_column)) if name
     ]
-    text = read_text(path, encoding)
-    try:
-        cells = reader(text, columns)
-    except SeedTopicError as error:
-        raise SeedTopicError(f"{path}: {error}") from None
-    texts = cells["text"]
-    if not texts:
+    done = 0
+    for batch in _batches(read_rows(Path(path), columns, format=format, encoding=encoding, sheet=sheet)):
+        texts, ids, *others = zip(*batch, strict=True)
+        extra = {c.role: [cell or "" for cell in cells] for c, cells in zip(columns[2:], others, strict=True)}
+        yield Documents(
+            [str(number) if id is None else id for number, id in enumerate(ids, start=done + 1)],
+            [text or "" for text in texts],
+            extra.get("label"),
+            extra.get("split"),
+        )
+        done += len(batch)
+    if not done:
         raise SeedTopicError(f"{path} has a header but no documents.")
-    ids = cells.get("id") or [str(number) for number in range(1, len(texts) + 1)]
-    if repeats := len(ids) - len(set(ids)):
-        message = f"{path}: {repeats:,} rows repeat an earlier id. Match the results to them by position."
-        warnings.warn(message, SeedTopicWarning, stacklevel=2)
-    return Documents(ids, texts, cells.get("label"), cells.get("split"))
+
+
+def read_documents(path: str | Path, **options: Any) -> Documents:
+    """All of a file. The options are those of `stream_documents`."""
+    batches = stream_documents(path, **options)
+    whole = next(batches)
+    for batch in batches:
+        for name, cells in vars(batch).items():
+            if cells is not None:
+                getattr(whole, name).extend(cells)
+    if repeats := len(whole.ids) - len(set(whole.ids)):
+        warn(f"{path}: {repeats:,} rows repeat an earlier id. Match the results to them by position.")
+    return whole
+
+
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    batch: list[Row] = []
+    characters = 0
+    for row in rows:
+        batch.append(row)
+        characters += len(row[0] or "")
+        if characters >= _BATCH_CHARACTERS or len(batch) == _BATCH_ROWS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

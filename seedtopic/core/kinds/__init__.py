@@ -6,6 +6,7 @@ Shapes: B documents in a batch, V words, U distinct words in the batch, K topics
 from seedtopic.core.kinds.base import Component, Model, Ranking
 from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Posterior, WordEncoder
 from seedtopic.core.kinds.objective import Augmentation, LossSource, Regularizer, Supervision, Targets
+from seedtopic.core.kinds.training import Optimizer, Schedule
 
 __all__ = [
     "Augmentation",
@@ -15,9 +16,11 @@ __all__ = [
     "Encoding",
     "LossSource",
     "Model",
+    "Optimizer",
     "Posterior",
     "Ranking",
     "Regularizer",
+    "Schedule",
     "Supervision",
     "Targets",
     "WordEncoder",

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from seedtopic.core.corpus import Corpus
+from seedtopic.core.corpus import Corpus, normalize
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
 
@@ -18,6 +18,8 @@ class Component(nn.Module, ABC):
 
     training_only: ClassVar[tuple[str, ...]] = ()
     """Constructor arguments that a saved model leaves out. Each needs a default."""
+    uses: frozenset[str] = frozenset()
+    """The inputs that it reads beside counts: seeds, texts, links, must_links or word_vectors."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -26,7 +28,10 @@ class Component(nn.Module, ABC):
 class Model(Component):
     """Anything that learns topics from a problem and then scores documents."""
 
+    uses = frozenset({"seeds"})
     supports_free_topics: ClassVar[bool] = True
+    fitted_proportions: Tensor | None = None
+    """Set by `fit` where links told it more about the training documents than their words do."""
 
     @abstractmethod
     def allocate(self, shape: Shape) -> None:
@@ -41,13 +46,33 @@ class Model(Component):
         """B x V counts to B x K proportions. A row of zeros says that the model has no answer."""
 
     @abstractmethod
-    def topic_words(self) -> Tensor:
-        """V x K: each topic's distribution over words."""
+    def topic_words(self) -> Tensor | None:
+        """V x K: each topic's distribution over words. A model without one overrides `word_scores`."""
+
+    def word_scores(self) -> Tensor:
+        """V x K: the model's own ranking of each topic's words."""
+        topic_words = self.topic_words()
+        assert topic_words is not None
+        return topic_words
+
+    def likelihoods(self, proportions: Tensor, counts: SparseMatrix) -> Tensor | None:
+        """The probability of the word of each non-zero, given its document's B x K proportions."""
+        topic_words = self.topic_words()
+        return None if topic_words is None else counts.sampled_product(proportions, topic_words)
+
+    def word_topics(self, proportions: Tensor, words: Tensor) -> Tensor | None:
+        """U x K: the posterior over topics of U words, each in a document with these U x K proportions."""
+        topic_words = self.topic_words()
+        return None if topic_words is None else normalize(proportions * topic_words[words], 1)
+
+    def link_weights(self) -> Tensor | None:
+        """K: how much sharing each topic speaks for a link between two documents. By default, all alike."""
+        return None
 
 
 class Ranking(Component):
     """Decides which words describe a topic."""
 
     @abstractmethod
-    def forward(self, topic_words: Tensor, corpus: Corpus) -> Tensor:
-        """V x K word distributions to V x K scores. Higher is better."""
+    def forward(self, model: Model, corpus: Corpus) -> Tensor:
+        """V x K scores for a model that was fitted to this corpus. Higher is better."""

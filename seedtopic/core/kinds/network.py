@@ -1,16 +1,13 @@
 """The parts of the neural model that hold its weights."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from torch import Tensor
 
 from seedtopic.core.kinds.base import Component
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
-
-if TYPE_CHECKING:
-    from seedtopic.core.step import Step
 
 
 class Part(Component):
@@ -49,6 +46,8 @@ class WordEncoder(Part):
 class Posterior(Part):
     """Assigns each token a distribution q over topics, and sums the losses that follow from it."""
 
+    needs_word_encoder = True
+
     @abstractmethod
     def forward(
         self, counts: SparseMatrix, log_theta: Tensor, log_phi: Tensor, log_beta: Tensor
@@ -58,9 +57,16 @@ class Posterior(Part):
         `counts` is B x U, `log_theta` B x K, and `log_phi` and `log_beta` are U x K.
         """
 
+    def assign(self, log_theta: Tensor, log_phi: Tensor) -> Tensor:
+        """U x K: q for U tokens, each with its own theta. By default, proportional to phi * theta."""
+        return (log_theta + log_phi).softmax(1)
+
 
 class Decoder(Part):
     """Holds each topic's distribution over words."""
+
+    is_mixture: ClassVar[bool] = True
+    """False for a decoder in which a token has no topic. It overrides `likelihoods`, and takes no posterior."""
 
     @abstractmethod
     def forward(self) -> Tensor:
@@ -70,6 +76,10 @@ class Decoder(Part):
     def start_at(self, topic_words: Tensor) -> None:
         """Move as near as possible to these V x K distributions. Called after `prepare`."""
 
-    def token_losses(self, step: "Step", posterior: Posterior) -> tuple[Tensor, Tensor]:
-        """Reconstruction and token divergence. A decoder without a per-word posterior overrides this."""
-        return posterior(step.word_counts, step.log_theta, step.log_phi, self().index_select(0, step.words))
+    def likelihoods(self, theta: Tensor, counts: SparseMatrix) -> Tensor:
+        """The probability of the word of each non-zero of B x V counts. By default, theta . beta."""
+        return counts.sampled_product(theta, self().exp())
+
+    def word_scores(self) -> Tensor:
+        """V x K: the decoder's own ranking of words."""
+        return self().exp()

@@ -13,16 +13,33 @@ from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
 
 if TYPE_CHECKING:
+    from seedtopic.core.neural import NeuralModel
     from seedtopic.core.step import Step
 
 
+class Augmentation(Component):
+    """Makes a perturbed copy of a batch."""
+
+    def prepare(self, problem: Problem) -> None:
+        """Work out whatever depends on the training data, once."""
+
+    @abstractmethod
+    def forward(self, counts: SparseMatrix) -> SparseMatrix:
+        """B x V counts to B x V counts, drawn afresh from torch's random state."""
+
+
 class LossSource(Component):
+    needs_word_encoder: bool = False
+
     def __init__(self, weight: float) -> None:
         super().__init__()
         self.weight = weight
 
     def prepare(self, problem: Problem) -> None:
         """Work out whatever depends on the training data, once."""
+
+    def attach(self, model: "NeuralModel") -> None:
+        """Look at the prepared model, once. Raise SeedTopicError to refuse it before training."""
 
     @abstractmethod
     def forward(self, step: "Step") -> dict[str, Tensor]:
@@ -46,39 +63,43 @@ class Targets:
 
 
 class Supervision(LossSource):
-    """Turns the seeds into targets. The losses are KL(target || theta) and each token's KL(target || phi)."""
+    """Turns the seeds into targets. The losses are KL(target || theta) and each token's KL(target || phi).
 
+    With a `corruption`, theta comes from a corrupted copy of the document, so that the encoder cannot
+    simply learn the rule behind the target.
+    """
+
+    uses = frozenset({"seeds"})
     targets: Targets
 
-    def __init__(self, weight: float, word_scale: float = 1.0) -> None:
+    def __init__(
+        self, weight: float, word_scale: float = 1.0, corruption: Augmentation | None = None
+    ) -> None:
         super().__init__(weight)
         self.word_scale = word_scale
+        self.corruption = corruption
 
     @abstractmethod
     def make_targets(self, problem: Problem) -> Targets: ...
 
     def prepare(self, problem: Problem) -> None:
         self.targets = self.make_targets(problem)
+        if self.corruption:
+            self.corruption.prepare(problem)
 
     def forward(self, step: "Step") -> dict[str, Tensor]:
         losses = {}
         if self.targets.documents is not None:
-            losses["document_target"] = _divergence(self.targets.documents[step.rows], step.log_theta).mean()
-        if self.targets.words is not None:
+            wanted, log_theta = self.targets.documents.index_select(0, step.rows), step.log_theta
+            if self.corruption:
+                copy = self.corruption(step.counts)
+                wanted = wanted * (copy.pattern.offsets.diff() > 0)[:, None]
+                log_theta = step.encode_copy(copy).mean.log_softmax(1)
+            losses["document_target"] = _divergence(wanted, log_theta).mean()
+        if self.targets.words is not None and self.word_scale:
             by_word = _divergence(self.targets.words.index_select(0, step.words), step.log_phi)
             losses["word_target"] = self.word_scale * (step.word_counts @ by_word[:, None]).mean()
         return losses
-
-
-class Augmentation(Component):
-    """Makes a perturbed copy of a batch."""
-
-    def prepare(self, problem: Problem) -> None:
-        """Work out whatever depends on the training data, once."""
-
-    @abstractmethod
-    def forward(self, counts: SparseMatrix) -> SparseMatrix:
-        """B x V counts to B x V counts, drawn afresh from torch's random state."""
 
 
 def _divergence(target: Tensor, log_estimate: Tensor) -> Tensor:

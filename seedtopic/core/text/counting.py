@@ -1,139 +1,132 @@
-"""Count the words in any form of input: texts, token lists, or a matrix that is counted already."""
+"""Count the words of documents, in chunks and on several threads."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from os import PathLike
+from itertools import chain, compress, pairwise
+from operator import length_hint
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
+import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from seedtopic.core.text.tokenizer import Tokens, adopt_tokens, as_strings, fold, is_filled, is_word, tokenize
+from seedtopic.core.text.inputs import MOST_CHARACTERS, Input
+from seedtopic.core.text.patterns import Matcher, Patterns
+from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.tokenizer import Tokens, fold
 from seedtopic.errors import SeedTopicError
 
-Phrases = Mapping[str, Sequence[str]]
-"""Terms to count as one word, each with the tokens that spell it."""
-
-# Tokenizing takes several times the text's memory, so it works on this many characters at a time.
+# Tokenizing takes several times the text's memory, so each thread takes this many characters at a time.
 _CHUNK_SIZE = 16_000_000
-MOST_CHARACTERS = 500_000_000
+_MOST_THREADS = 4
+_Block = tuple[sparse.csr_array, list[str]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Counts:
-    """Documents x distinct folded words, before any is filtered out."""
+    """Documents x distinct folded words in alphabetical order, before any is filtered out."""
 
     matrix: sparse.csr_array
-    words: pa.StringArray
-    is_word: NDArray[np.bool_]
-    """False for numbers, single letters and the like."""
+    words: list[str]
+    rules: TextRules
+    source: Input
+
+    def __len__(self) -> int:
+        return self.matrix.shape[0]
+
+    def take(self, rows: Any) -> "Counts":
+        return (
+            self
+            if rows is None
+            else Counts(self.matrix[rows], self.words, self.rules, self.source.take(rows))
+        )
+
+    def in_order(self) -> Iterator[Tokens] | None:
+        """The tokens again, chunk by chunk, for those who need their order. A matrix has none."""
+        if self.source.columns is not None:
+            return None
+        return (self.rules.tokenize(chunk, self.source.pretokenized) for chunk in _chunks(self.source))
 
 
-def count_words(documents: Any, phrases: Phrases, columns: Sequence[str] | None = None) -> Counts:
-    """Count `documents`. `columns` names the columns where they are a SciPy sparse matrix."""
-    if sparse.issparse(documents):
-        return _adopt_matrix(documents, columns)
-    documents = _as_list(documents)
-    pretokenized = any(isinstance(document, list | tuple | np.ndarray) for document in documents)
-    if pretokenized and any(isinstance(document, str) for document in documents):
-        raise SeedTopicError("The documents mix texts and token lists. Give all of them in one form.")
-    blocks = []
-    for chunk in _chunks(documents):
-        tokens = _tokens(chunk, pretokenized)
-        blocks.append(_with_phrases(tokens, phrases))
-    matrix, words = _stack(blocks)
-    return Counts(matrix, words, is_filled(words) if pretokenized else is_word(words))
+def count_words(source: Input, rules: TextRules, patterns: Patterns) -> Counts:
+    def count(chunk: Sequence[Any]) -> _Block:
+        tokens = rules.tokenize(chunk, source.pretokenized)
+        ones, shape = np.ones(len(tokens.ids), np.float32), (len(chunk), len(tokens.words))
+        matrix = sparse.csr_array((ones, tokens.ids.copy(), tokens.offsets.copy()), shape)
+        matrix.sum_duplicates()
+        return with_patterns(matrix, tokens.words, tokens)
+
+    def with_patterns(matrix: sparse.csr_array, words: list[str], tokens: Tokens | None) -> _Block:
+        if not patterns or not (found := Matcher(words, rules).count(patterns, matrix, tokens)).nnz:
+            return matrix, words
+        occurs = found.sum(axis=0) > 0
+        return _merge_columns(
+            sparse.hstack([matrix, found[:, occurs]], "csr"), [*words, *compress(patterns, occurs)]
+        )
+
+    if source.columns is not None:
+        blocks = [with_patterns(*_merge_columns(source.documents, list(map(fold, source.columns))), None)]
+    elif len(chunks := _chunks(source)) == 1:
+        blocks = [count(chunks[0])]
+    else:
+        with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as pool:
+            blocks = list(pool.map(count, chunks))
+    return Counts(*_stack(blocks), rules, source)
 
 
-def column_words(vocabulary: Iterable[str] | Mapping[str, int]) -> list[str]:
-    """The word of each column, from a list or from a mapping such as CountVectorizer's `vocabulary_`."""
-    if not isinstance(vocabulary, Mapping):
-        return [str(word) for word in vocabulary]
-    if set(vocabulary.values()) != set(range(len(vocabulary))):
-        raise SeedTopicError("vocabulary must be a list of words, or map each word to its column number.")
-    return sorted(vocabulary, key=vocabulary.__getitem__)
-
-
-def rename_columns(matrix: sparse.csr_array, targets: NDArray[np.integer], width: int) -> sparse.csr_array:
+def rename_columns(
+    matrix: sparse.csr_array, targets: NDArray[np.int32], width: int, rows: slice | None = None
+) -> sparse.csr_array:
     """Move column `c` to `targets[c]`, or drop it where that is negative. Columns that meet are summed."""
-    columns = targets.astype(np.int32)[matrix.indices]
-    kept = np.where(columns < 0, 0, matrix.data).astype(np.float32, copy=False)
-    moved = sparse.csr_array((kept, columns.clip(0), matrix.indptr.copy()), shape=(matrix.shape[0], width))
+    offsets = matrix.indptr if rows is None else matrix.indptr[rows.start : rows.stop + 1]
+    entries = slice(offsets[0], offsets[-1])
+    columns = targets.take(matrix.indices[entries])
+    cells = matrix.data[entries] * (columns >= 0), np.maximum(columns, 0), offsets - offsets[0]
+    moved = sparse.csr_array(cells, (len(offsets) - 1, width))
     moved.eliminate_zeros()
     moved.sum_duplicates()
     return moved
 
 
-def _as_list(documents: Any) -> list[Any]:
-    if hasattr(documents, "to_pylist"):
-        documents = documents.to_pylist()
-    is_table = getattr(documents, "ndim", 1) != 1
-    if (
-        is_table
-        or isinstance(documents, str | bytes | Mapping | PathLike)
-        or not isinstance(documents, Iterable)
-    ):
-        raise SeedTopicError(
-            f"Expected a list or column of texts, a list of token lists or a SciPy sparse matrix, "
-            f"not a {type(documents).__name__}. Put a single text in a list; from a table, pass one column."
-        )
-    return list(documents)
-
-
-def _chunks(documents: list[Any]) -> Iterator[list[Any]]:
-    sizes = np.array([len(document) if hasattr(document, "__len__") else 0 for document in documents])
+def _chunks(source: Input) -> list[Sequence[Any]]:
+    sizes = np.fromiter(map(length_hint, source.documents), np.int64, len(source))
     if sizes.max(initial=0) > MOST_CHARACTERS:
         raise SeedTopicError(
             f"Document {sizes.argmax() + 1} has over {MOST_CHARACTERS:,} characters. Split it."
         )
-    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // _CHUNK_SIZE)) + 1
-    for start, stop in zip([0, *starts], [*starts, len(documents)], strict=True):
-        yield documents[start:stop]
+    size = _CHUNK_SIZE // 8 if source.pretokenized else _CHUNK_SIZE
+    if sizes.sum() < size:
+        return [source.documents]
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // size)) + 1
+    return [source.documents[start:stop] for start, stop in pairwise([0, *starts, len(source)])]
 
 
-def _tokens(documents: list[Any], pretokenized: bool) -> Tokens:
-    try:
-        if pretokenized:
-            return adopt_tokens(pa.array(documents, pa.list_(pa.string()), from_pandas=True))
-        return tokenize(as_strings(documents))
-    except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
-        raise SeedTopicError(f"Each document must be a string or a list of strings ({error}).") from None
+def _numbering(word_lists: Sequence[list[str]]) -> tuple[list[str], list[NDArray[np.int32]]]:
+    """All the words in alphabetical order, and the places in it of each list's words."""
+    words = sorted(dict.fromkeys(chain.from_iterable(word_lists)))
+    place = dict(zip(words, range(len(words)), strict=True)).__getitem__
+    return words, [np.fromiter(map(place, some), np.int32, len(some)) for some in word_lists]
 
 
-def _with_phrases(tokens: Tokens, phrases: Phrases) -> tuple[sparse.csr_array, pa.StringArray]:
-    counts = tokens.counts()
-    if not phrases:
-        return counts, tokens.words
-    found = [tokens.documents_with(phrase) for phrase in phrases.values()]
-    rows, columns = np.concatenate(found), np.repeat(np.arange(len(found)), [len(rows) for rows in found])
-    extra = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), (counts.shape[0], len(found)))
-    words = pa.concat_arrays([tokens.words, as_strings([*phrases])])
-    return sparse.hstack([counts, extra], format="csr"), words
+def _merge_columns(matrix: sparse.csr_array, columns: list[str]) -> _Block:
+    words, [targets] = _numbering([columns])
+    return rename_columns(matrix, targets, len(words)), words
 
 
-def _stack(blocks: list[tuple[sparse.csr_array, pa.StringArray]]) -> tuple[sparse.csr_array, pa.StringArray]:
-    """Join blocks of documents that each number the words in their own way."""
-    merged = pa.concat_arrays([words for _, words in blocks]).dictionary_encode()
-    targets = np.split(merged.indices.to_numpy(), np.cumsum([len(words) for _, words in blocks])[:-1])
-    renamed = []
-    for block_targets in targets:
-        matrix, _ = blocks.pop(0)  # frees each block as soon as it is copied
-        renamed.append(rename_columns(matrix, block_targets, len(merged.dictionary)))
-    return sparse.vstack(renamed, format="csr"), merged.dictionary
-
-
-def _adopt_matrix(counts: Any, columns: Sequence[str] | None) -> Counts:
-    if columns is None:
-        raise SeedTopicError("A count matrix needs the word of each column: pass vocabulary=words.")
-    if counts.ndim != 2 or counts.shape[1] != len(columns):
-        raise SeedTopicError(
-            f"The count matrix has shape {counts.shape}, but the vocabulary has {len(columns):,} words. "
-            "Give one row for each document and one column for each word."
-        )
-    matrix = sparse.csr_array(counts, dtype=np.float32)
-    if not np.all(np.isfinite(matrix.data) & (matrix.data >= 0) & (matrix.data == np.rint(matrix.data))):
-        raise SeedTopicError("Counts must be whole numbers, 0 or more. Pass raw counts, not tf-idf weights.")
-    matrix, words = _stack([(matrix, fold(as_strings(columns)))])
-    return Counts(matrix, words, is_filled(words))
+def _stack(blocks: list[_Block]) -> _Block:
+    """Join blocks of documents that each have their own words. Each block is freed once it is copied."""
+    if len(blocks) == 1:
+        return blocks[0]
+    words, places = _numbering([words for _, words in blocks])
+    offsets = np.cumsum(np.concatenate([[0], *(np.diff(matrix.indptr) for matrix, _ in blocks)]))
+    offsets = offsets.astype(np.int32 if offsets[-1] < 2**31 else np.int64)
+    values, columns = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], offsets.dtype)
+    done = 0
+    for targets in places:
+        matrix, _ = blocks.pop(0)
+        values[done : done + matrix.nnz] = matrix.data
+        columns[done : done + matrix.nnz] = targets.take(matrix.indices)
+        done += matrix.nnz
+    return sparse.csr_array((values, columns, offsets), (len(offsets) - 1, len(words))), words

@@ -1,27 +1,45 @@
-"""Split text into tokens with Arrow's string kernels.
+"""Split text into tokens.
 
-Only the split at white space sees every token. The costly rules run once for each distinct piece.
+Only Arrow's split at white space sees every token. The costly rules run once for each distinct piece.
 """
 
-from collections.abc import Sequence
+import html
+import unicodedata
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 from numpy.typing import NDArray
-from scipy import sparse
 
-# RE2 syntax, applied in order to folded text. Each rule leaves spaces between words.
-_RULES = (
-    (r"(?:https?://|\bwww\.)\S+|</?[a-z][a-z0-9]*/?>|&[a-z]+;|\x1b\[[0-9;]*m", " "),
-    (r"[\x{00AD}\x{200C}\x{200D}\x{FE00}-\x{FE0F}]", ""),  # invisible, and found inside words
-    (r"(\b(?:c\+\+|[cf]#))|[^\pL\pN\pM_]", r"\1 "),
-    (r"\p{Han}", r" \0 "),  # written without spaces, so each character is a token
+ENTITY = "ENTITY/"
+"""A piece that starts with this names an entity. It stays whole, and keeps its letter case."""
+Splitter = Callable[[str], Sequence[str]]
+"""From a piece of text without white space to its folded tokens."""
+
+# RE2 syntax. A tag needs no attributes or real ones, so that "a <b and c> d" stays text.
+_MARKUP = (
+    r"(?is)<(?:script|style)\b[^<>]*>.*?</(?:script|style)>|<!--.*?-->|<!doctype[^<>]*>"
+    r"|</?[a-z][a-z0-9:]*(?:\s[^<>=]*=[^<>]*)?\s*/?>"
 )
-# Numbers and single letters of an alphabet with case.
-_NOT_A_WORD = r"^(?:\PL*|_*\p{Ll}_*)$"
+_NOT_TEXT = regex.compile(r"(?:https?://|\bwww\.)[!-~]+|\x1b\[[0-9;]*m")
+_ESCAPE = regex.compile(r"&#?\w+;")
+_INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\ufe00-\ufe0f]|(?<=i)\u0307")
+_LETTERS = r"[[\p{L}\p{N}\p{M}_]--[%s]]"
+_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc"
+_WORD = r"\b(?:c\+\+|[cf]#)|\p{Latin}{2,}-\d+\b(?!-)|%s"
+# Han is written without spaces, so each character is a token unless a segmenter takes the run.
+_TOKEN = regex.compile(
+    _WORD % rf"\p{{Han}}|\p{{Hiragana}}+|[\p{{Katakana}}\u30fc]+|{_LETTERS % _CJK}+", regex.V1
+)
+_TOKEN_OR_RUN = regex.compile(_WORD % rf"[{_CJK}]+|{_LETTERS % _CJK}+", regex.V1)
+CJK_RUN = regex.compile(f"[{_CJK}]+")
+# Numbers, with or without an ordinal's ending, and single letters of an alphabet with case.
+_NOT_A_WORD = r"^(?:\PL*|_*\p{Ll}_*|\d+(?:st|nd|rd|th|am|pm))$"
 
 
 @dataclass(frozen=True)
@@ -30,76 +48,73 @@ class Tokens:
 
     ids: NDArray[np.int32]
     offsets: NDArray[np.int32]
-    words: pa.StringArray
+    words: list[str]
 
-    def counts(self) -> sparse.csr_array:
-        """Documents x `words`, with an entry for each token. Repeats are not summed yet."""
-        shape = (len(self.offsets) - 1, len(self.words))
-        return sparse.csr_array((np.ones(len(self.ids), np.float32), self.ids, self.offsets), shape=shape)
-
-    def documents_with(self, phrase: Sequence[str]) -> NDArray[np.intp]:
-        """The document of each occurrence of `phrase`."""
-        wanted = pc.index_in(as_strings(phrase), value_set=self.words).fill_null(-1).to_numpy()
-        starts = np.flatnonzero(self.ids == wanted[0])
+    def documents_with(self, phrase: Sequence[NDArray[np.bool_]]) -> NDArray[np.intp]:
+        """The document of each occurrence of a phrase, given the words that fit each place in it."""
+        starts = np.flatnonzero(phrase[0][self.ids])
         documents = np.searchsorted(self.offsets, starts, side="right") - 1
         matches = starts + len(phrase) <= self.offsets[documents + 1]
-        for distance, word in enumerate(wanted[1:], start=1):
-            matches &= self.ids.take(starts + distance, mode="clip") == word
+        for distance, fits in enumerate(phrase[1:], start=1):
+            matches &= fits[self.ids.take(starts + distance, mode="clip")]
         return documents[matches]
 
 
 def as_strings(values: Sequence[Any]) -> pa.StringArray:
     """Strings for Arrow. None and NaN are empty, and half an emoji (a lone surrogate) becomes `?`."""
     try:
-        return pa.array(values, pa.string(), from_pandas=True).fill_null("")
+        strings = pa.array(values, pa.string(), from_pandas=True)
     except UnicodeEncodeError:
         return as_strings([v.encode(errors="replace") if isinstance(v, str) else v for v in values])
+    return strings.fill_null("") if strings.null_count else strings
 
 
-def fold(words: pa.StringArray) -> pa.StringArray:
-    """The form in which words are compared: NFKC, lower case."""
-    return pc.utf8_lower(pc.utf8_normalize(words, "NFKC"))
+def fold(word: str) -> str:
+    """The form in which words are compared: NFKC, lower case, no invisible characters."""
+    if word.startswith(ENTITY):
+        return word
+    return word.lower() if word.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", word).lower())
 
 
-def split_words(texts: pa.StringArray) -> pa.ListArray:
-    """The tokens of each text, by applying every rule to all of it. Use `tokenize` for documents."""
-    texts = fold(texts)
-    for pattern, replacement in _RULES:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return _split(texts)
+def keep_whole(piece: str) -> Sequence[str]:
+    return [fold(piece)] if piece else []
 
 
-def is_filled(tokens: pa.StringArray) -> NDArray[np.bool_]:
-    return pc.binary_length(tokens).to_numpy() > 0
+def split_words(piece: str, segment: Splitter | None = None) -> Sequence[str]:
+    """Split at anything but letters, digits and marks. `segment` splits runs of Chinese or Japanese."""
+    if piece.isascii() and piece.isalnum():
+        return [piece.lower()]
+    if piece.startswith(ENTITY):
+        return [piece]
+    text = _NOT_TEXT.sub(" ", fold(_ESCAPE.sub(lambda escape: html.unescape(escape[0]), piece)))
+    if segment is None:
+        return _TOKEN.findall(text)
+    runs = _TOKEN_OR_RUN.findall(text)
+    return [token for run in runs for token in (segment(run) if CJK_RUN.match(run) else [run])]
+
+
+def without_markup(texts: pa.StringArray) -> pa.StringArray:
+    data = texts.buffers()[2]
+    has_tags = data is not None and (np.frombuffer(data, np.uint8) == ord("<")).any()
+    return pc.replace_substring_regex(texts, _MARKUP, " ") if has_tags else texts
 
 
 def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:
     return ~pc.match_substring_regex(tokens, _NOT_A_WORD).to_numpy(zero_copy_only=False)
 
 
-def tokenize(texts: pa.StringArray) -> Tokens:
-    pieces = _encode(pc.ascii_split_whitespace(texts))
-    inside = _encode(split_words(pieces.words))
-    expanded = pa.ListArray.from_arrays(inside.offsets, inside.ids).take(pieces.ids)
-    return Tokens(expanded.flatten().to_numpy(), expanded.offsets.to_numpy()[pieces.offsets], inside.words)
+def tokenize(texts: pa.StringArray, split: Splitter) -> Tokens:
+    return refine(pc.ascii_split_whitespace(texts), split)
 
 
-def adopt_tokens(token_lists: pa.ListArray) -> Tokens:
-    """Tokens that the user made: folded, but not split any further."""
-    given = _encode(token_lists)
-    folded = fold(given.words).dictionary_encode()
-    return Tokens(folded.indices.to_numpy()[given.ids], given.offsets, folded.dictionary)
-
-
-def _split(texts: pa.StringArray) -> pa.ListArray:
-    """Split at white space, without the empty tokens that Arrow leaves at either end."""
-    lists = pc.ascii_split_whitespace(texts)
-    tokens = lists.flatten()
-    keep = is_filled(tokens)
-    kept_before = np.concatenate([[0], np.cumsum(keep)]).astype(np.int32)
-    return pa.ListArray.from_arrays(kept_before[lists.offsets.to_numpy()], tokens.filter(keep))
-
-
-def _encode(lists: pa.ListArray) -> Tokens:
-    encoded = lists.flatten().fill_null("").dictionary_encode()
-    return Tokens(encoded.indices.to_numpy(), lists.offsets.to_numpy(), encoded.dictionary)
+def refine(pieces: pa.ListArray, split: Splitter) -> Tokens:
+    """Split each document's pieces further. The words come out in alphabetical order."""
+    flat = pieces.flatten()
+    encoded = (flat.fill_null("") if flat.null_count else flat).dictionary_encode()
+    inside = list(map(split, encoded.dictionary.to_pylist()))
+    words = sorted(set(chain.from_iterable(inside)))
+    number = {word: position for position, word in enumerate(words)}
+    ids = np.fromiter(map(number.__getitem__, chain.from_iterable(inside)), np.int32)
+    offsets = np.fromiter(accumulate(map(len, inside), initial=0), np.int32)
+    expanded = pa.ListArray.from_arrays(offsets, ids).take(encoded.indices)
+    return Tokens(expanded.values.to_numpy(), expanded.offsets.to_numpy()[pieces.offsets.to_numpy()], words)

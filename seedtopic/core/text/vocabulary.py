@@ -1,72 +1,120 @@
 """Choose the words that a model knows, and put counts in their order."""
 
 from collections.abc import Collection, Sequence
-from typing import Annotated
+from itertools import compress, repeat
+from typing import Annotated, NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from seedtopic.core.text.counting import Counts, rename_columns
-from seedtopic.core.text.stop_words import stop_words
-from seedtopic.core.text.tokenizer import as_strings, fold
+from seedtopic.core.text.languages import stop_words
+from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.tokenizer import as_strings, fold, is_word
 from seedtopic.registry import register
+
+MOST_WORDS = 2_000_000
+
+
+class Sequences(NamedTuple):
+    """Documents in order. Document `d` is `words[offsets[d]:offsets[d + 1]]`; an unknown word is -1."""
+
+    words: NDArray[np.int32]
+    offsets: NDArray[np.int64]
 
 
 class Vocabulary:
-    """A model's words, in the order of its tables."""
+    """A model's words, in the order of its tables. With stemming, each stands for all its forms."""
 
-    def __init__(self, words: Sequence[str]) -> None:
+    def __init__(self, words: Sequence[str], rules: TextRules | None = None) -> None:
         self.words = list(words)
-        self.positions = {word: position for position, word in enumerate(self.words)}
+        self.rules = rules or TextRules()
+        self._positions = dict(zip(self.rules.keys(self.words), range(len(words)), strict=True))
 
     def __len__(self) -> int:
         return len(self.words)
 
+    def find(self, word: str) -> int | None:
+        """The position of a folded word."""
+        return self._positions.get(self.rules.keys([word])[0])
+
+    def find_all(self, words: Sequence[str]) -> NDArray[np.int32]:
+        """The position of each folded word, or -1."""
+        return np.fromiter(map(self._positions.get, self.rules.keys(words), repeat(-1)), np.int32, len(words))
+
     def align(self, counts: Counts) -> sparse.csr_array:
         """Documents x these words. Other words are dropped."""
-        targets = np.array([self.positions.get(word, -1) for word in counts.words.to_pylist()], np.int32)
-        return rename_columns(counts.matrix, targets, len(self))
+        return rename_columns(counts.matrix, self.find_all(counts.words), len(self))
+
+    def sequences(self, counts: Counts) -> Sequences | None:
+        if (chunks := counts.in_order()) is None:
+            return None
+        parts = [(self.find_all(tokens.words)[tokens.ids], np.diff(tokens.offsets)) for tokens in chunks]
+        words, sizes = map(np.concatenate, zip(*parts, strict=True))
+        return Sequences(words, np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)]))
 
 
 @register("settings", "Preprocessing")
 class Preprocessing:
-    """Which words enter the vocabulary. Seeds always do.
+    """How text becomes words, and which of them enter the vocabulary. Seeds always do.
 
     A word must be in at least `min_documents` documents (by default 1 in a corpus of under 200,
     2 under 2,000, and 3 otherwise) and in at most `max_share` of them. Of those, the `max_words`
-    most widespread are kept.
+    most widespread are kept. `stem` merges the forms of a word under the most widespread one.
+    With `whitespace`, text is split at white space and nowhere else.
     """
 
     def __init__(
         self,
         min_documents: PositiveInt | None = None,
         max_share: Annotated[float, Field(gt=0, le=1)] = 0.7,
-        max_words: PositiveInt = 100_000,
+        max_words: Annotated[int, Field(gt=0, le=MOST_WORDS)] = 100_000,
         extra_stop_words: Sequence[str] = (),
+        stem: bool = False,
+        whitespace: bool = False,
     ) -> None:
         self.min_documents = min_documents
         self.max_share = max_share
         self.max_words = max_words
         self.extra_stop_words = extra_stop_words
+        self.stem = stem
+        self.whitespace = whitespace
 
-    def choose_vocabulary(self, counts: Counts, seed_terms: Collection[str], language: str) -> Vocabulary:
-        spread = np.bincount(counts.matrix.indices, minlength=len(counts.words))
+    def choose_vocabulary(self, counts: Counts, seed_terms: Collection[str]) -> Vocabulary:
+        rules = counts.rules
+        words, spread = _merge_forms(counts) if rules.stem else (counts.words, spread_of(counts.matrix))
         documents = int(np.count_nonzero(np.diff(counts.matrix.indptr)))
         fewest = self.min_documents or 1 + (documents >= 200) + (documents >= 2000)
-        stopped = pa.concat_arrays([stop_words(language), fold(as_strings(self.extra_stop_words))])
-        eligible = counts.is_word & ~_among(counts.words, stopped)
-        eligible &= (spread >= fewest) & (spread <= self.max_share * documents)
+        stopped = {"", *stop_words(rules.language), *rules.keys(list(map(fold, self.extra_stop_words)))}
+        eligible = (
+            (spread >= fewest) & (spread <= self.max_share * documents) & ~_among(words, stopped, rules)
+        )
+        if not (counts.source.pretokenized or self.whitespace):
+            eligible &= is_word(as_strings(words))
 
-        # Alphabetical order makes the result independent of the form and order of the input.
+        # The words are in alphabetical order, so ties do not depend on the form and order of the input.
         candidates = np.flatnonzero(eligible)
-        candidates = candidates[pc.sort_indices(counts.words.take(candidates)).to_numpy()]
-        kept = _among(counts.words, as_strings([*seed_terms])) & (spread > 0)
+        kept = _among(words, set(rules.keys(list(seed_terms))), rules) & (spread > 0)
         kept[candidates[np.argsort(-spread[candidates], kind="stable")[: self.max_words]]] = True
-        return Vocabulary(counts.words.filter(kept).sort().to_pylist())
+        return Vocabulary(list(compress(words, kept.tolist())), rules)
 
 
-def _among(words: pa.StringArray, chosen: pa.StringArray) -> np.ndarray:
-    return pc.is_in(words, value_set=chosen).to_numpy(zero_copy_only=False)
+def spread_of(matrix: sparse.csr_array) -> NDArray[np.intp]:
+    """The number of documents that hold each word."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def _merge_forms(counts: Counts) -> tuple[list[str], NDArray[np.intp]]:
+    """Each stem's most widespread form, and the spread of all its forms together."""
+    keys = counts.rules.keys(counts.words)
+    forms: dict[str, str] = {}
+    for position in np.argsort(-spread_of(counts.matrix), kind="stable").tolist():
+        forms.setdefault(keys[position], counts.words[position])
+    merged = Vocabulary(sorted(forms.values()), counts.rules)
+    return merged.words, spread_of(merged.align(counts))
+
+
+def _among(words: Sequence[str], keys: Collection[str], rules: TextRules) -> NDArray[np.bool_]:
+    return np.fromiter(map(keys.__contains__, rules.keys(words)), bool, len(words))

@@ -1,0 +1,106 @@
+"""Vectors for whole texts from a pretrained sentence encoder, kept in a cache on disk."""
+
+import functools
+import hashlib
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+import torch
+from torch import Tensor
+
+from seedtopic.core.passages import Passages
+from seedtopic.core.progress import steps_with_progress
+from seedtopic.core.sparse import SparseMatrix
+from seedtopic.errors import SeedTopicError, import_extra
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+CACHE_VARIABLE = "SEEDTOPIC_CACHE"
+_MOST_TOKENS = 128
+_MOST_CHARACTERS = 4000
+_TEXTS_BETWEEN_SAVES = 1024
+
+
+def texts_of(counts: SparseMatrix) -> Sequence[str]:
+    assert isinstance(counts, Passages), 'a component that reads texts must say so in "uses"'
+    return counts.texts
+
+
+def sentence_vectors(
+    model: str, texts: Sequence[str], device: torch.device, *, download: bool = False
+) -> Tensor:
+    """Texts x width, in rows of unit length. The cache holds hashes of the texts, and never the texts."""
+    starts = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
+    keys = [hashlib.sha256(start).digest() for start in starts]
+    try:
+        with closing(_open_cache(model)) as cache:
+            found = {key: row[0] for key in set(keys) if (row := cache.execute(_SELECT, [key]).fetchone())}
+            # Texts of one length share a batch, which saves on padding.
+            new = sorted(
+                {(len(s), key, s.decode()) for key, s in zip(keys, starts, strict=True) if key not in found}
+            )
+            blocks = range(0, len(new), _TEXTS_BETWEEN_SAVES)
+            for block in (
+                steps_with_progress("Encoding: block", len(blocks)) if len(blocks) > 1 else range(len(blocks))
+            ):
+                _, block_keys, block_texts = zip(*new[blocks[block] :][:_TEXTS_BETWEEN_SAVES], strict=True)
+                encoder = _encoder(model, str(device), download)
+                vectors = encoder.encode(
+                    list(block_texts), normalize_embeddings=True, show_progress_bar=False
+                )
+                rows = [
+                    (key, v.astype(np.float32).tobytes()) for key, v in zip(block_keys, vectors, strict=True)
+                ]
+                with cache:
+                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                found |= rows
+    except (OSError, sqlite3.Error) as error:
+        raise SeedTopicError(
+            f"Cannot use the cache of vectors: {error}. Set {CACHE_VARIABLE} to another folder."
+        ) from None
+    table = np.frombuffer(bytearray().join(found[key] for key in keys), np.float32)
+    return torch.as_tensor(table.reshape(len(keys), -1), device=device)
+
+
+_SELECT = "SELECT vector FROM vectors WHERE key = ?"
+
+
+def _open_cache(model: str) -> sqlite3.Connection:
+    folder = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("seedtopic"))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # A model in a folder can be trained further under the same name.
+    local = Path(model)
+    version = (
+        (local.resolve(), sorted(f.stat().st_mtime_ns for f in local.iterdir())) if local.is_dir() else model
+    )
+    cache = sqlite3.connect(
+        folder / f"{hashlib.sha256(repr(version).encode()).hexdigest()[:16]}.sqlite", timeout=60
+    )
+    cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
+    return cache
+
+
+@functools.lru_cache(2)
+def _encoder(model: str, device: str, download: bool) -> Any:
+    """Only a fit, whose config asked for it, may download. A saved model's word is not enough."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    load = import_extra("sentence_transformers", "pretrained", "A pretrained encoder").SentenceTransformer
+    # Loading draws random numbers, and must not make a fit depend on what was cached.
+    with torch.random.fork_rng([]):
+        for offline in (True, False)[: 1 + download]:
+            try:
+                encoder = load(
+                    model, device=device, local_files_only=offline, model_kwargs={"use_safetensors": True}
+                )
+            except (OSError, ValueError) as error:
+                reason = str(error).partition("\n")[0]
+            else:
+                encoder.max_seq_length = min(encoder.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
+                return encoder
+    cure = "Check its name and the network." if download else f"Fetch it with: hf download {model}"
+    raise SeedTopicError(f"Cannot load the sentence encoder {model!r} ({reason}). {cure}")

@@ -1,0 +1,96 @@
+"""How a model reads text. The rules are fixed by a fit, and saved with it."""
+
+import functools
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from seedtopic.core.text import languages
+from seedtopic.core.text.tokenizer import (
+    Splitter,
+    Tokens,
+    as_strings,
+    keep_whole,
+    refine,
+    split_words,
+    tokenize,
+    without_markup,
+)
+from seedtopic.errors import SeedTopicError, warn
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TextRules:
+    language: str = "en"
+    tokens: Literal["words", "segments", "whitespace"] = "words"
+    stem: bool = False
+
+    @classmethod
+    def choose(
+        cls, language: str, sample: str, *, whitespace: bool = False, stem: bool = False
+    ) -> "TextRules":
+        """Rules for the language, which is detected from the sample if it is `auto`."""
+        code = languages.language_code(language)
+        if detected := code == "auto":
+            code = languages.detect_language(sample)
+            logger.info("Language: %s (detected; --language sets another)", code)
+        if stem:
+            languages.stemmer(code)
+        if whitespace:
+            return cls(code, "whitespace", stem)
+        if code in languages.WITHOUT_SPACES:
+            warn(f"The language {code!r} is split at spaces only. Put spaces between its words first.")
+        if code not in languages.SEGMENTED:
+            return cls(code, "words", stem)
+        try:
+            languages.segmenter(code)
+        except SeedTopicError as error:
+            if not detected:
+                raise
+            warn(f"{error} For now, each Han character counts as a word.")
+            return cls(code, "words", stem)
+        return cls(code, "segments", stem)
+
+    @property
+    def split(self) -> Splitter:
+        if self.tokens == "segments":
+            return functools.partial(split_words, segment=languages.segmenter(self.language))
+        return keep_whole if self.tokens == "whitespace" else split_words
+
+    def keys(self, words: Sequence[str]) -> Sequence[str]:
+        """Words with the same key count as one."""
+        return list(map(languages.stemmer(self.language), words)) if self.stem else words
+
+    def tokenize(self, documents: Sequence[Any], pretokenized: bool = False) -> Tokens:
+        """Texts, or lists of tokens, which are folded but not split any further."""
+        try:
+            if pretokenized:
+                return refine(pa.array(documents, pa.list_(pa.string()), from_pandas=True), keep_whole)
+            texts = as_strings(documents)
+        except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
+            raise SeedTopicError(f"Each document must be a string or a list of strings ({error}).") from None
+        return tokenize(texts if self.tokens == "whitespace" else without_markup(texts), self.split)
+
+    def spans(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """The whole text in stretches, each with the token that it spells, if any."""
+        for piece in re.findall(r"<[^<>]*>|\s+|[^\s<]+|<", text):
+            tokens = self.tokenize([piece]) if piece.startswith("<") else None
+            words = [tokens.words[id] for id in tokens.ids] if tokens else self.split(piece.strip())
+            done = 0
+            for word in words:
+                if found := re.search(re.escape(word), piece[done:], re.IGNORECASE):
+                    start, stop = done + found.start(), done + found.end()
+                elif len(words) == 1:
+                    start, stop = 0, len(piece)
+                else:
+                    continue
+                yield from [(piece[done:start], None)] * (start > done)
+                yield piece[start:stop], word
+                done = stop
+            yield from [(piece[done:], None)] * (done < len(piece))

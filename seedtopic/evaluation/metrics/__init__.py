@@ -1,0 +1,1 @@
+"""The metrics that ship with seedtopic. The registry imports every module here."""

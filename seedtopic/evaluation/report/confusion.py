@@ -1,0 +1,49 @@
+"""The report's section on labels, which `evaluate` adds."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from seedtopic.core.files.publishing import publishing
+from seedtopic.evaluation.evidence import Evidence, Scores
+from seedtopic.evaluation.report.page import render
+
+REPORT = "report.html"
+_MOST_CELLS_A_SIDE = 40
+# Users' text cannot fake these marks, because its angle brackets are escaped.
+_SECTION = re.compile(r"(?<=<!-- evaluation -->).*(?=<!-- /evaluation -->)", re.DOTALL)
+
+
+def confusion(evidence: Evidence) -> dict[str, dict[str, int]]:
+    """For each label, how many of its documents went to each topic. Free topics are taken together."""
+    seeded, names = list(evidence.fitted.seeds.topics), evidence.fitted.names
+    columns = [*seeded, "(free)"] if seeded and len(names) > len(seeded) else list(names)
+    given = [*columns, *columns[-1:] * (len(names) - len(columns)), "(none)"]
+    spellings = {name.strip().casefold(): name for name in seeded}
+    labels = [
+        spellings.setdefault(label.strip().casefold(), label.strip()) for label in evidence.labels or ()
+    ]
+    pairs = Counter(zip(labels, (given[at] for at in evidence.assignments.positions().tolist()), strict=True))
+    sizes = Counter(filter(None, labels))
+    rows = [
+        *(name for name in seeded if sizes[name]),
+        *(n for n, _ in sizes.most_common() if n not in seeded),
+    ]
+    columns += ["(none)"] * any(topic == "(none)" and label for label, topic in pairs)
+    return {label: {topic: pairs[label, topic] for topic in columns} for label in rows[: len(seeded) + 100]}
+
+
+def add_evaluation(folder: Path, source: str, splits: Mapping[str, tuple[Evidence, Scores]]) -> bool:
+    """Put scores and confusion matrices into the folder's report, in place of earlier ones, if it has one."""
+    try:
+        page = (folder / REPORT).read_text(encoding="utf-8")
+    except (OSError, UnicodeError):
+        return False
+    shown = [(name, scores, confusion(evidence)) for name, (evidence, scores) in splits.items()]
+    section = render("evaluation.html", source=source, splits=shown, largest=_MOST_CELLS_A_SIDE)
+    page, found = _SECTION.subn(lambda _: section, page)
+    if found:
+        with publishing(folder, [REPORT], overwrite=True) as staging:
+            (staging / REPORT).write_text(page, encoding="utf-8")
+    return bool(found)

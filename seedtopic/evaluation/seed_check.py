@@ -1,0 +1,142 @@
+"""What can be said about seeds before any training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from seedtopic.core.seeds import Seed, Seeds, near_matches
+from seedtopic.core.text.counting import Counts
+from seedtopic.core.text.languages import stop_words
+from seedtopic.core.text.patterns import Matcher, find_patterns
+from seedtopic.core.text.vocabulary import Vocabulary, spread_of
+
+_FEWEST_TELLING_DOCUMENTS = 4
+
+
+@dataclass
+class CheckedSeed:
+    seed: str
+    documents: int
+    missing: str | None = None
+    """Why no document has it."""
+    near: list[str] = field(default_factory=list)
+    """Words of the corpus that are close to a missing seed, or those that a wildcard matches."""
+    too_common: bool = False
+    leans_to: str | None = None
+    """Another topic, whose seeds it meets far more often than its own topic's."""
+    shared_with: list[str] = field(default_factory=list)
+
+
+@dataclass
+class CheckedTopic:
+    topic: str
+    documents: int
+    seeds: list[CheckedSeed]
+
+
+@dataclass
+class Overlap:
+    topics: tuple[str, str]
+    share: float
+    """Of the smaller topic's documents, the share that also hold a seed of the other."""
+
+
+@dataclass
+class SeedCheck:
+    documents: int
+    coverage: float
+    """The share of documents that hold a seed."""
+    language: str
+    topics: list[CheckedTopic]
+    overlaps: list[Overlap]
+
+
+def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
+    terms = Vocabulary(seeds.terms, counts.rules)
+    holders = sparse.csc_array(terms.align(counts) > 0, dtype=np.float32)
+    membership = (seeds.weights(terms) > 0).astype(np.float32)
+    hits = holders @ membership
+    covers = sparse.csc_array(hits > 0, dtype=np.float64)
+    sizes, names, spread = covers.sum(axis=0), list(seeds.topics), spread_of(counts.matrix)
+    checker = _Checker(counts, seeds, spread)
+
+    topics = []
+    for topic, name in enumerate(names):
+        checked = []
+        for seed in seeds.topics[name]:
+            position = terms.find(seed.term) or 0
+            rows = holders.indices[holders.indptr[position] : holders.indptr[position + 1]]
+            checked.append(checker.describe(seed, len(rows)))
+            if seed.weight > 0:
+                owners = membership[position]
+                checked[-1].shared_with = [names[k] for k in np.flatnonzero(owners) if k != topic]
+                meetings = (hits[rows] > owners).sum(axis=0)
+                lean = _lean(meetings, sizes - owners * (len(rows) - meetings), owners, topic)
+                checked[-1].leans_to = None if lean is None else names[lean]
+        topics.append(CheckedTopic(name, int(sizes[topic]), checked))
+    coverage = float(hits.any(axis=1).mean())
+    return SeedCheck(len(counts), coverage, counts.rules.language, topics, _overlaps(covers, names))
+
+
+@dataclass(frozen=True)
+class _Checker:
+    counts: Counts
+    seeds: Seeds
+    spread: NDArray[np.intp]
+
+    def describe(self, seed: Seed, documents: int) -> CheckedSeed:
+        checked, rules = CheckedSeed(str(seed), documents), self.counts.rules
+        spelling = find_patterns([seed.term], rules).get(seed.term, [seed.term])
+        if not documents:
+            checked.missing, checked.near = self._why_missing(spelling)
+        elif "*" in seed.term and len(spelling) == 1:
+            found = np.flatnonzero(Matcher(self.counts.words, rules).fits(spelling[0]))
+            words = (
+                self.counts.words[word] for word in found[np.argsort(-self.spread[found], kind="stable")]
+            )
+            checked.near = [word for word in words if "*" not in word and " " not in word][:8]
+        # A seed that is in far more documents than a topic can be expected to have marks none.
+        most = min(0.7, max(0.25, 1.5 / len(self.seeds.topics))) * len(self.counts)
+        is_stop_word = documents > 0 and seed.term in stop_words(rules.language)
+        checked.too_common = is_stop_word or documents > max(most, _FEWEST_TELLING_DOCUMENTS)
+        return checked
+
+    def _why_missing(self, spelling: Sequence[str]) -> tuple[str, list[str]]:
+        matcher = Matcher(self.counts.words, self.counts.rules)
+        absent = [token for token in spelling if not matcher.fits(token).any()]
+        if not absent:
+            return "its words occur, but never in a row", []
+        near = near_matches(absent[0], self.counts.words)
+        if len(spelling) > 1:
+            return f"no document has the word {absent[0]!r}", near
+        return "no word fits the wildcard" if "*" in absent[0] else "no document has this word", near
+
+
+def _lean(
+    meetings: NDArray[np.intp], sizes: NDArray[np.floating], owners: NDArray[np.float32], topic: int
+) -> int | None:
+    """`meetings` counts the seed's documents that hold other seeds of each topic, and `sizes` all that do."""
+    if sizes[topic] < _FEWEST_TELLING_DOCUMENTS:
+        return None
+    rates = meetings / (sizes + 10)
+    rival = int(np.where(owners > 0, -1, rates).argmax())
+    own_rate = (meetings[topic] + 1) / (sizes[topic] + 10)
+    is_clear = (
+        not owners[rival] and meetings[rival] >= _FEWEST_TELLING_DOCUMENTS and rates[rival] > 2 * own_rate
+    )
+    return rival if is_clear else None
+
+
+def _overlaps(covers: sparse.csc_array, names: list[str]) -> list[Overlap]:
+    """Pairs of topics that share half of the smaller one's documents, and more than chance would give."""
+    together, found = (covers.T @ covers).toarray(), []
+    for a, b in combinations(range(len(names)), 2):
+        smaller, larger = sorted([together[a, a], together[b, b]])
+        chance = larger / covers.shape[0]
+        if smaller and (share := together[a, b] / smaller) >= max(0.5, (1 + 2 * chance) / 3):
+            found.append(Overlap((names[a], names[b]), float(share)))
+    return sorted(found, key=lambda overlap: -overlap.share)

@@ -1,0 +1,77 @@
+"""Where jobs run. Each backend starts them at once, and yields their outcomes as they arrive."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import joblib
+import torch
+
+from seedtopic.core.text.counting import Counts
+from seedtopic.errors import SeedTopicError, import_extra, require_whole
+from seedtopic.experiments.grid.jobs import Job
+from seedtopic.experiments.grid.worker import Outcome, run_job
+
+_SECONDS_TO_CONNECT = 15
+_KEPT = "Finished cells are kept, so run the grid again"
+
+
+@contextmanager
+def on_this_machine(jobs: Sequence[Job], workers: int | None) -> Iterator[Iterator[Outcome]]:
+    if workers is None:
+        workers = torch.cuda.device_count() or joblib.cpu_count()
+    workers = min(require_whole("workers", workers, 1, 4096), len(jobs) or 1)
+    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    try:
+        yield parallel(joblib.delayed(run_job)(job, position) for position, job in enumerate(jobs))
+    except BrokenExecutor:
+        raise SeedTopicError(
+            f"A worker was killed, perhaps for lack of memory. {_KEPT}, with fewer --workers."
+        ) from None
+
+
+@contextmanager
+def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Iterator[Outcome]]:
+    """Through Dask's own client: joblib's backend would run the jobs here if the cluster had one core."""
+    distributed = import_extra("distributed", "cluster", "--cluster")
+    try:
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT)
+    except (OSError, ValueError) as error:
+        raise SeedTopicError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        # Cells share their counts, which therefore travel once.
+        shared = {id(job.task.counts): job.task.counts for job in jobs}
+        sent = {key: client.submit(_same, counts, pure=False) for key, counts in shared.items()}
+        keys = {
+            client.submit(
+                _run_with, _with_counts(job, None), sent[id(job.task.counts)], position, pure=False
+            ): job.key
+            for position, job in enumerate(jobs)
+        }
+
+        def outcomes() -> Iterator[Outcome]:
+            for future in distributed.as_completed(list(keys)):
+                key = keys.pop(future)
+                try:
+                    yield future.result()
+                except distributed.KilledWorker:
+                    yield Outcome(key, "Its workers were killed, perhaps for lack of memory.")
+                except (CancelledError, OSError, ImportError) as error:
+                    raise SeedTopicError(f"The cluster failed ({error!r}). {_KEPT}.") from None
+                future.release()
+
+        yield outcomes()
+
+
+def _same(counts: Counts) -> Counts:
+    return counts
+
+
+def _with_counts(job: Job, counts: Any) -> Job:
+    return replace(job, task=replace(job.task, counts=counts))
+
+
+def _run_with(job: Job, counts: Counts, position: int) -> Outcome:
+    return run_job(_with_counts(job, counts), position)
