@@ -27,10 +27,10 @@ from seedtopic.evaluation.report.content import describe_topics
 from seedtopic.evaluation.report.page import render
 from seedtopic.evaluation.results import write_results
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
-from seedtopic.evaluation.suggestions import more_seeds
 from seedtopic.evaluation.summary import evaluate
 from seedtopic.experiments.provenance import checked_parameters
 from seedtopic.experiments.recipes import STEM, build_recipe
+from seedtopic.experiments.studies import suggest_seeds
 from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
 
 Words = Sequence[str] | None
@@ -111,7 +111,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         ids: Sequence[object] | None = None,
         rows: Sequence[int] | None = None,
     ) -> Self:
-        """Learn the topics, from all documents or from those in `rows`. `y` is ignored: labels never reach a fit.
+        """Learn the topics from all documents, or those in `rows`. `y` is ignored: labels never reach a fit.
 
         `links` are pairs of documents, by `ids` or else by position. `must_links` are pairs of words, and
         `word_vectors` map words to vectors. Each of the three can also be a file.
@@ -182,7 +182,8 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def suggest(self, X: Any, count: int = 5) -> dict[str, list[str]]:
         """The seeds with `count` further words for each topic, and new topics for themes that none covers."""
-        return more_seeds(self.evidence(X), require_whole("count", count, lowest=1))
+        with limited_threads(self.threads):
+            return suggest_seeds(self.evidence(X), require_whole("count", count, lowest=1))
 
     def evidence(
         self,

@@ -138,11 +138,13 @@ def _word_encoder(encoder: kinds.WordEncoder, problem: Problem) -> None:
 
 def _decoder(decoder: kinds.Decoder, problem: Problem) -> None:
     _prepare(decoder, problem)
-    assert decoder().shape == decoder.word_scores().shape == problem.shape
+    assert decoder().shape == decoder.word_scores().shape == problem.seeds.shape
     _assert_distributions(decoder().exp(), 0)
     _assert_gradients_reach(decoder.parameters(), [decoder()])
     every_word = torch.ones(2, problem.shape.words).nonzero()
-    counts = SparseMatrix.from_entries(*every_word.T, torch.ones(len(every_word)), (2, problem.shape.words))
+    counts = SparseMatrix.from_entries(
+        every_word[:, 0], every_word[:, 1], torch.ones(len(every_word)), (2, problem.shape.words)
+    )
     _assert_distributions(decoder.eval().likelihoods(torch.randn(2, 3).softmax(1), counts).view(2, -1), 1)
 
     wanted, others = torch.randn(problem.shape).softmax(0), ~problem.seeds.any(1)
@@ -258,7 +260,7 @@ def _model(model: kinds.Model, problem: Problem) -> None:
         assert proportions.shape == (60, 3)
         _assert_distributions(proportions[proportions.any(1)], 1)
         assert torch.equal(model.proportions(_batch(problem)), proportions[_ROWS]), "it depends on the batch"
-        assert model.word_scores().shape == problem.shape
+        assert model.word_scores().shape == problem.seeds.shape
         if (topic_words := model.topic_words()) is not None:
             _assert_distributions(topic_words, 0)
         copy = _restored(model, problem.shape)

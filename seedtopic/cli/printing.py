@@ -78,8 +78,8 @@ def print_check(check: SeedCheck) -> None:
         if not topic.documents
     ]
     lines += [
-        f"The topics {overlap.topics[0]!r} and {overlap.topics[1]!r} overlap: {overlap.share:.0%} of the smaller "
-        "one's documents hold seeds of both."
+        f"The topics {overlap.topics[0]!r} and {overlap.topics[1]!r} overlap: {overlap.share:.0%} of the "
+        "smaller one's documents hold seeds of both."
         for overlap in check.overlaps[:_MOST_OVERLAPS]
     ]
     print_text("\n".join(lines))

@@ -27,7 +27,7 @@ def run_pass(
     """The rate falls between the two `rates`. Returns the mean error of the predictions."""
     vectors, contexts, word_draws = tables.vectors, tables.contexts, tables.draws
     change, error, predictions = np.empty(vectors.shape[1], np.float32), 0.0, 1
-    draw = random.integers(0, len(word_draws))
+    draw = int(random.integers(0, len(word_draws)))
     for document in range(len(offsets) - 1):
         rate = rates[0] + (rates[1] - rates[0]) * offsets[document] / max(len(words), 1)
         for token in range(offsets[document], offsets[document + 1]):
@@ -84,7 +84,7 @@ def _predict(
     product = np.float32(0)
     for at in range(len(change)):
         product += vectors[word, at] * targets[target, at]
-    miss = is_real - 1 / (1 + math.exp(-min(max(specificity * product, -20), 20)))
+    miss = is_real - 1 / (1 + math.exp(-min(max(float(specificity * product), -20.0), 20.0)))
     step = np.float32(rate * miss * specificity)
     for at in range(len(change)):
         change[at] += step * targets[target, at]

@@ -60,7 +60,7 @@ def size_bias(logits: Tensor, seeded_topics: int) -> Tensor:
 
 
 def _first_beliefs(problem: Problem, evidence: Tensor) -> Tensor:
-    """A shared seed starts mostly in the topic that lists it earliest, since people put their best word first.
+    """A shared seed starts mostly in the topic that lists it earliest, as people put their best word first.
 
     Otherwise two short lists that borrow from each other could not be told apart.
     """

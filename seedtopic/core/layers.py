@@ -25,7 +25,7 @@ class Linear(nn.Linear):
 
 
 class BatchNorm(nn.Module):
-    """Batch normalisation with a learned shift and no learned scale. A batch of one uses the running statistics."""
+    """Batch normalisation that learns a shift and no scale. A batch of one uses the running statistics."""
 
     mean: Tensor
     variance: Tensor

@@ -166,8 +166,8 @@ class NeuralModel(Model):
     def _require_fitting_parts(self) -> None:
         if self.posterior and not self.decoder.is_mixture:
             raise SeedTopicError(
-                f"NeuralModel.decoder: {type(self.decoder).__name__} gives tokens no topics, so it has no use "
-                "for a posterior. Set NeuralModel.posterior = None."
+                f"NeuralModel.decoder: {type(self.decoder).__name__} gives tokens no topics, so it has "
+                "no use for a posterior. Set NeuralModel.posterior = None."
             )
         needy = [type(s).__name__ for s in (*self.loss_sources, self.posterior) if s and s.needs_word_encoder]
         if needy and self.word_encoder is None:

@@ -64,5 +64,5 @@ class Problem:
 
 
 def seed_evidence(corpus: Corpus, seeds: Tensor) -> Tensor:
-    """Documents x topics: the weighted mean tf-idf of each topic's seeds, where a shared seed has less say."""
+    """Documents x topics: the weighted mean tf-idf of each topic's seeds. A shared seed has less say."""
     return corpus.tfidf @ normalize(seeds * normalize(seeds, 1), 0)

@@ -61,8 +61,8 @@ class Evidence:
         )
         if len(rows) and (truth < 0).all():
             raise SeedTopicError(
-                f"No label names a topic. The labels are {quoted(dict.fromkeys(self.labels))}, and the topics "
-                f"{quoted(topics)}. Check --label-column."
+                f"No label names a topic. The labels are {quoted(dict.fromkeys(self.labels))}, and the "
+                f"topics {quoted(topics)}. Check --label-column."
             )
         given = self.assignments.positions()[rows]
         return (rows, truth, np.where(given < len(topics), given, -1)) if len(rows) else None

@@ -27,7 +27,7 @@ def informative_words(
     names = sorted(set(named) - {""})
     if not 2 <= len(names) <= _MOST_LABELS:
         raise SeedTopicError(
-            f"Seeds need 2 to {_MOST_LABELS:,} different labels, and there are {len(names):,}. Check --label-column."
+            f"Seeds need 2 to {_MOST_LABELS:,} labels, not {len(names):,}. Check --label-column."
         )
     rows = [row for row, label in enumerate(named) if label]
     counts = counts.take(rows)
@@ -41,26 +41,40 @@ def informative_words(
     return {name: found for name, found in seeds.items() if found}
 
 
-def more_seeds(evidence: Evidence, words: int = 5) -> dict[str, list[str]]:
-    """The model's seeds with further words for each topic, and then a topic for each large unseeded theme."""
+def more_seeds(evidence: Evidence, words: int) -> dict[str, list[str]]:
+    """The model's seeds, with further words for each topic."""
+    seeds = evidence.fitted.seeds.as_typed()
+    return {
+        name: [*seeds[name], *found]
+        for name, found in zip(seeds, _telling_words(evidence, words), strict=False)
+    }
+
+
+def new_themes(evidence: Evidence, words: int) -> dict[str, list[str]]:
+    """Seeds for the largest free topics. One whose documents often hold seeds is no theme of its own."""
+    fitted, positions = evidence.fitted, evidence.assignments.positions()
+    seeded, has_seed = len(fitted.seeds.topics), evidence.matrix @ fitted.seed_words > 0
+    sizes, holders = (
+        np.bincount(positions[rows], minlength=len(fitted.names))
+        for rows in (positions >= 0, (positions >= 0) & has_seed)
+    )
+    is_theme = (sizes >= _SMALLEST_THEME * len(positions)) & (
+        3 * holders * sizes[:seeded].sum() <= sizes * holders[:seeded].sum()
+    )
+    is_theme[:seeded] = False
+    telling = _telling_words(evidence, words)
+    largest = (telling[topic] for topic in _best(sizes * is_theme, _MOST_THEMES))
+    return {f"new-{'-'.join(found[:2])}": found for found in largest if found}
+
+
+def _telling_words(evidence: Evidence, words: int) -> list[list[str]]:
+    """For each topic, the words that best tell its documents from the others, and that no seed covers yet."""
     fitted, positions = evidence.fitted, evidence.assignments.positions()
     gains, precision = information_gain(
         evidence.matrix[positions >= 0], positions[positions >= 0], len(fitted.names)
     )
-    gains[precision < _LEAST_PRECISION] = 0
-    # A word that a seed already covers, such as a form of a wildcard, would add nothing.
-    gains[fitted.seed_words] = 0
-
-    def best(topic: int) -> list[str]:
-        return [fitted.vocabulary.words[word] for word in _best(gains[:, topic], words)]
-
-    seeds = {name: [*typed, *best(k)] for k, (name, typed) in enumerate(fitted.seeds.as_typed().items())}
-    sizes = np.bincount(positions[positions >= 0], minlength=len(fitted.names)) / len(positions)
-    sizes[: len(seeds)] = 0
-    for topic in _best(np.where(sizes >= _SMALLEST_THEME, sizes, 0), _MOST_THEMES):
-        if found := best(topic):
-            seeds.setdefault(f"new-{'-'.join(found[:2])}", found)
-    return seeds
+    gains[precision < _LEAST_PRECISION] = gains[fitted.seed_words] = 0
+    return [[fitted.vocabulary.words[word] for word in _best(column, words)] for column in gains.T]
 
 
 def information_gain(
@@ -85,5 +99,5 @@ def _entropy(share: NDArray[np.float64]) -> NDArray[np.float64]:
     return entr(share) + entr(1 - share)
 
 
-def _best(scores: NDArray[np.floating], count: int) -> list[int]:
+def _best(scores: NDArray[np.number], count: int) -> list[int]:
     return [int(at) for at in np.argsort(-scores, kind="stable")[:count] if scores[at] > 0]

@@ -1,5 +1,6 @@
-"""Ways to learn about a corpus before there are seeds: from its labels, or from one word."""
+"""Ways to find seeds: from labels, from a first fit, or from one word."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +11,14 @@ from seedtopic.core.runtime import choose_device
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.inputs import Input
-from seedtopic.errors import require_whole
-from seedtopic.evaluation.evidence import as_labels
-from seedtopic.evaluation.suggestions import informative_words
+from seedtopic.errors import SeedTopicWarning, require_whole
+from seedtopic.evaluation.evidence import Evidence, as_labels
+from seedtopic.evaluation.suggestions import informative_words, more_seeds, new_themes
 from seedtopic.experiments.provenance import checked_parameters
 from seedtopic.experiments.recipes import STEM, build_recipe
+from seedtopic.experiments.seed_changes import usable_topics
 
+_MOST_DOCUMENTS = 100_000
 _MOST_FREE_TOPICS = 30
 _DOCUMENTS_PER_TOPIC = 50
 
@@ -36,6 +39,21 @@ def seeds_from_labels(
     return informative_words(
         counts, as_labels(labels, len(counts)), preprocessing, require_whole("words", words, 1)
     )
+
+
+def suggest_seeds(evidence: Evidence, words: int) -> dict[str, list[str]]:
+    """A fitted model's seeds with further words, and then a topic for each theme that they miss."""
+    evidence = evidence.at_most(_MOST_DOCUMENTS)
+    fitted, counts = evidence.fitted, evidence.assignments.counts
+    seeds = more_seeds(evidence, words)
+    if len(fitted.names) == len(seeds):
+        # A missing theme can show only in a free topic, so a quick second fit gets some.
+        free = min(1 + len(counts) // _DOCUMENTS_PER_TOPIC // 2, _MOST_FREE_TOPICS // 3)
+        with warnings.catch_warnings(action="ignore", category=SeedTopicWarning):
+            task = Task(counts, usable_topics(fitted.seeds, counts))
+            scout = fit_topics(build_recipe("seed-em")[0], task, free, fitted.device, {})
+        evidence = Evidence(scout, scout.assign(counts))
+    return seeds | {name: found for name, found in new_themes(evidence, words).items() if name not in seeds}
 
 
 @dataclass(frozen=True)
@@ -61,7 +79,7 @@ def explore(
     random_state: int = 0,
     device: str | None = None,
 ) -> list[Sense]:
-    """Seed one topic with the word, and leave the rest free. After each fit, its best other word gets a topic."""
+    """Seed one topic with the word, beside free ones. After each fit, its best other word gets a topic."""
     parameters = checked_parameters(config, unseeded, [*bindings, *[STEM] * stem], language, random_state)
     senses: list[Sense] = []
     set_aside: list[str] = []

@@ -231,7 +231,7 @@ def test_newton_steps_find_the_best_link_coefficients():
     ).x
     coefficients = np.full(3, 5.0)
     for _ in range(30):
-        coefficients = newton_step(coefficients, features, signs, precisions)
+        coefficients = newton_step(coefficients, features, signs, np.diag(precisions))
     np.testing.assert_allclose(coefficients, best, atol=1e-4)
 
 

@@ -11,7 +11,8 @@ from seedtopic.core.text import languages
 CORPORA = {
     "de": (
         {"Geld": ["Gebühr"], "Post": ["Paket"]},
-        "Die Gebühr auf der Rechnung ist zu hoch|Das Paket ist nicht mit dem Boten gekommen|Die Rechnung ist falsch|Ich warte auf den Boten",
+        "Die Gebühr auf der Rechnung ist zu hoch|Das Paket ist nicht mit dem Boten gekommen|"
+        "Die Rechnung ist falsch|Ich warte auf den Boten",
         "rechnung",
     ),
     "zh": (

@@ -116,7 +116,7 @@ def test_significance_by_hand():
 
 def test_link_ranks_by_hand():
     theta = np.array([[1, 0], [0.75, 0.25], [0.75, 0.25], [0, 1]])
-    # From 0, documents 1 and 2 tie for first place. From 1, document 0 leads. From 0 and 3, the other is last.
+    # From 0, documents 1 and 2 tie for first. From 1, document 0 leads. From 0 and 3, the other is last.
     assert link_ranks(theta, theta, np.array([[0, 1], [0, 3]])).tolist() == [1.5, 3, 1, 3]
 
 

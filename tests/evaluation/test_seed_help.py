@@ -130,3 +130,7 @@ def test_explore_shows_one_sense_after_another(run, documents):
     assert senses[1].set_aside == senses[0].words[:1]
     assert len(run("explore", documents, "card", "--rounds", 2).out.splitlines()) == 3
     assert "close: 'card'" in run("explore", documents, "carde", status=1).err
+
+
+def test_no_theme_is_suggested_where_the_seeds_cover_everything(model):
+    assert list(model.suggest(planted(900)[0])) == list(SEEDS)

@@ -289,7 +289,10 @@ def hide(event, arguments):
     if event == "open" and str(arguments[0]).startswith({str(tmp_path)!r}):
         raise FileNotFoundError(arguments[0])
 sys.addaudithook(hide)
-cluster = distributed.LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None)
+cluster = distributed.LocalCluster(
+    n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1",
+    dashboard_address=None,
+)
 print(cluster.scheduler_address, flush=True)
 time.sleep(300)
 """

@@ -21,7 +21,7 @@ class SeedDeletion(Augmentation):
 
 @register("augmentation", "RandomDeletion")
 class RandomDeletion(Augmentation):
-    """Remove a share `rate` of each document's tokens at random, but leave at least `keep` (Dong et al. 2023)."""
+    """Remove a share `rate` of the tokens at random, but leave at least `keep` (Dong et al. 2023)."""
 
     def __init__(self, rate: Share = 0.5, keep: PositiveInt = 5) -> None:
         super().__init__()

@@ -13,10 +13,10 @@ from seedtopic.registry import register
 
 @register("decoder", "EmbeddedDecoder")
 class EmbeddedDecoder(Decoder):
-    """ETM's decoder (Dieng et al. 2020): beta_k = softmax(word vectors . topic vector), with the words frozen.
+    """ETM's decoder (Dieng et al. 2020): beta_k = softmax(frozen word vectors . topic vector).
 
-    The vectors are those of `--word-vectors`. Without any, skip-gram learns them from the documents in `passes`
-    passes, or in as many as see `most_tokens`.
+    The vectors are those of `--word-vectors`. Without any, skip-gram learns them from the documents in
+    `passes` passes, or in as many as see `most_tokens`.
     """
 
     uses = frozenset({"word_vectors"})

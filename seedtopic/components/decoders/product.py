@@ -11,7 +11,7 @@ from seedtopic.registry.arguments import BelowOne
 
 @register("decoder", "ProductDecoder")
 class ProductDecoder(Decoder):
-    """ProdLDA's decoder (Srivastava and Sutton 2017): softmax(batch norm(theta . W)). A token has no topic."""
+    """ProdLDA's decoder (Srivastava and Sutton 2017): softmax(batch norm(theta . W))."""
 
     is_mixture = False
 

@@ -13,7 +13,7 @@ from seedtopic.registry.arguments import BelowOne
 
 @register("encoder", "DeepCounts")
 class DeepCounts(DocumentEncoder):
-    """The encoder of ProdLDA and ETM: two softplus layers on raw counts, or on their shares if `normalised`."""
+    """The encoder of ProdLDA and ETM: two softplus layers on counts, or on shares if `normalised`."""
 
     def __init__(
         self,

@@ -22,9 +22,9 @@ _MOST_REPEATS = 50
 class Cate(Model):
     """CatE (Meng et al. 2020): word vectors that are trained to keep the categories apart.
 
-    After each epoch, a category gains one more representative word. The method itself sorts no documents, so the
-    proportions are a stand-in: the softmax over categories of the cosine with a document's idf-weighted mean
-    vector, over `temperature`. There is no distribution over words.
+    After each epoch, a category gains one more representative word. The method itself sorts no documents,
+    so the proportions are a stand-in: the softmax over categories of the cosine with a document's
+    idf-weighted mean vector, over `temperature`. There is no distribution over words.
     """
 
     supports_free_topics = False

@@ -19,8 +19,8 @@ _TOLERANCE = 1e-5
 class Corex(Model):
     """Anchored CorEx (Gallagher et al. 2017): binary topics that explain the correlation among words.
 
-    A seed belongs to its topics with `strength`. Each topic is on or off by itself, so the proportions are the
-    topics' odds, normalised. There is no distribution over words.
+    A seed belongs to its topics with `strength`. Each topic is on or off by itself, so the proportions
+    are the topics' odds, normalised. There is no distribution over words.
     """
 
     weights: Tensor

@@ -7,7 +7,7 @@ from seedtopic.registry import register
 
 @register("ranking", "OwnRanking")
 class OwnRanking(Ranking):
-    """The model's own order. For most that is beta, where words that are common everywhere come out on top."""
+    """The model's own order. For most that is beta, where words that are common everywhere win."""
 
     def forward(self, model: Model, corpus: Corpus) -> Tensor:
         return model.word_scores().clone()

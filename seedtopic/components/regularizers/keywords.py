@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 
 @register("regularizer", "KeywordPenalties")
 class KeywordPenalties(Regularizer):
-    """keyETM's two penalties (Harandizadeh et al. 2022): a keyword should be encoded as its topic, and top it.
+    """keyETM's two penalties (Harandizadeh et al. 2022): encode a keyword as its topic, and emit it.
 
-    The second has the weight `topic_scale * weight`. Where the decoder has word vectors, a topic's keywords are its
-    seeds and up to `most_added` words with a cosine of `similarity` or more to their mean.
+    The second has the weight `topic_scale * weight`. Where the decoder has word vectors, a topic's
+    keywords are its seeds and up to `most_added` words with a cosine of `similarity` or more to their
+    mean.
     """
 
     uses = frozenset({"seeds"})
@@ -31,7 +32,7 @@ class KeywordPenalties(Regularizer):
         weight: NonNegativeFloat = 35.0,
         topic_scale: NonNegativeFloat = 15 / 35,
         similarity: Annotated[float, Field(ge=-1, le=1)] = 0.5,
-        most_added: NonNegativeInt = 20,
+        most_added: NonNegativeInt = 100,
     ) -> None:
         super().__init__(weight)
         self.topic_scale = topic_scale

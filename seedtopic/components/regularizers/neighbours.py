@@ -12,10 +12,10 @@ from seedtopic.registry import register
 
 @register("regularizer", "Neighbours")
 class Neighbours(PartnerAgreement):
-    """A document should agree with its `count` nearest neighbours by tf-idf cosine, and with those that chose it.
+    """A document should agree with its `count` nearest neighbours by tf-idf cosine.
 
-    The paper names this ablation but gives no formula, so this is an interpretation. In a corpus of over
-    `exact_up_to` documents the search is approximate.
+    Those that chose it count too. The paper names this ablation but gives no formula, so this is an
+    interpretation. In a corpus of over `exact_up_to` documents the search is approximate.
     """
 
     term = "neighbour_agreement"

@@ -66,7 +66,7 @@ class Decoder(Part):
     """Holds each topic's distribution over words."""
 
     is_mixture: ClassVar[bool] = True
-    """False for a decoder in which a token has no topic. It overrides `likelihoods`, and takes no posterior."""
+    """False where a token has no topic. Such a decoder overrides `likelihoods`, and takes no posterior."""
 
     @abstractmethod
     def forward(self) -> Tensor:

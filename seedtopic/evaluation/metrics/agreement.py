@@ -17,8 +17,8 @@ Flags = NDArray[np.bool_]
 class Agreement(Metric):
     """`agreement`, from 0 to 1: a score without labels, to compare fits or seed lists on one corpus.
 
-    It is high where the model finds each topic's seeded documents with all seeds hidden from it, and gives the
-    two halves of a document the same topic.
+    It is high where the model finds each topic's seeded documents with all seeds hidden from it, and
+    gives the two halves of a document the same topic.
     """
 
     def forward(self, evidence: Evidence) -> Scores:
@@ -36,7 +36,7 @@ class Agreement(Metric):
 
 
 def agreement(holds: Flags, without_seeds: Flags, first_half: Flags, second_half: Flags) -> float:
-    """Each is documents x seeded topics: whether it holds a seed of the topic, and whether it is given the topic."""
+    """Documents x seeded topics: whether it holds a seed of the topic, then whether it is given the topic."""
     spread = holds.std(axis=0) * without_seeds.std(axis=0)
     covariance = (holds & without_seeds).mean(axis=0) - holds.mean(axis=0) * without_seeds.mean(axis=0)
     correlation = max(0, (covariance / spread.clip(1e-12)).mean())

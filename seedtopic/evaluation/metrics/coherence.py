@@ -95,7 +95,7 @@ def npmi_table(joint: NDArray[np.float64], smoothing: float = 0.0) -> NDArray[np
 
 
 def c_v(sequences: Sequences, topics: Sequence[Sequence[int]], window: int) -> float | None:
-    """The mean cosine between each word's NPMI vector and the topic's. Words that never occur are left out."""
+    """The mean cosine between each word's NPMI vector and the topic's. Absent words are left out."""
     means = []
     for joint in window_shares(sequences, topics, window):
         if (occurs := joint.diagonal() > 0).sum() > 1:

@@ -13,7 +13,7 @@ _MOST_LINKS = 10_000
 
 @register("metric", "LinkPrediction")
 class LinkPrediction(Metric):
-    """Given links: `link_mean_rank`, `link_auc` and `link_hits_at_10` of a link's other end among all documents.
+    """`link_mean_rank`, `link_auc` and `link_hits_at_10`: where a link's other end ranks among all documents.
 
     A pair's score is the product of its proportions, summed over topics with the model's link weights.
     """

@@ -41,7 +41,7 @@ def as_svg(drawn: "Figure") -> str:
 
 
 def training_curves(history: History) -> dict[str, str]:
-    """A small figure for each loss term, so that they wrap on a phone. Long runs are averaged in stretches."""
+    """A small figure for each loss term, so that they wrap on a phone. Long runs are smoothed."""
     curves = {}
     for name, losses in history.items():
         stretches = np.array_split(np.arange(len(losses)), min(len(losses), _MOST_POINTS))

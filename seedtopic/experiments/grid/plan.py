@@ -88,7 +88,7 @@ def shipped_grids() -> dict[str, Path]:
 def read_plan(
     grid: str | Path, fixed: Mapping[str, Any], repeats: int | None = None, variants: Sequence[str] = ()
 ) -> Plan:
-    """`fixed` options replace those at the top of the file and axes of their name. A variant has the last word."""
+    """`fixed` options replace the file's own and its axes of that name. A variant has the last word."""
     file = find("grid", grid, shipped_grids())
     text = read_text(file)
     with naming(file):

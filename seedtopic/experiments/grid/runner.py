@@ -43,7 +43,7 @@ def run_grid(
     overwrite: bool = False,
     **options: Any,
 ) -> GridResult:
-    """Run the cells of a grid that `out` does not hold yet, or else just `cells` again, and summarise them all.
+    """Run the cells that `out` does not hold yet, or else just `cells` again, and summarise them all.
 
     `options` are fixed for every cell, such as `documents`, `seeds` and `label_column`.
     """

@@ -12,7 +12,7 @@ from seedtopic.experiments.tracking import Run, Tracker
 
 
 class GridRuns:
-    """A parent run with a child for each cell. Only this process writes, and it catches up after an outage."""
+    """A parent run with a child for each cell. Only this process writes. It catches up after an outage."""
 
     def __init__(self, name: str, folder: GridFolder) -> None:
         self._name, self._folder, self._tracker = name, folder, Tracker(folder.folder)

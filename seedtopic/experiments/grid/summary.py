@@ -21,8 +21,8 @@ from seedtopic.experiments.grid.worker import Outcome
 Rows = Sequence[tuple[Cell, Outcome | None]]
 _MOST_PLOTTED = 100
 _LEGEND = (
-    "Mean ± standard deviation over random states. Δ is the difference from the first row of the same corpus, "
-    "paired by random state, with its standard error."
+    "Mean ± standard deviation over random states. Δ is the difference from the first row of the same "
+    "corpus, paired by random state, with its standard error."
 )
 
 

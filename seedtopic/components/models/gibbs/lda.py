@@ -43,7 +43,7 @@ class ZLabelLda(GibbsModel):
 
     def start(self, problem: Problem) -> Sampling:
         sampling, is_seed = super().start(problem), problem.seeds.cpu().numpy() > 0
-        seeds = is_seed.any(axis=1)
+        seeds = is_seed.sum(axis=1) > 0
         # exp(-1000) is exactly 0, and unlike -inf it is safe under the kernel's fast arithmetic.
         logs = np.where(is_seed[seeds], 0, np.log(1 - self.confidence) if self.confidence < 1 else -1000.0)
         no_links = np.zeros(len(logs) + 1, np.int32), np.zeros(0, np.int32)
@@ -56,9 +56,10 @@ class ZLabelLda(GibbsModel):
 
 @register("model", "PriorWeightLda")
 class PriorWeightLda(GibbsModel):
-    """The simpler "seeded LDA" (Lu et al. 2011): each seed starts with 100 * `weight` * its frequency in its topic.
+    """The simpler "seeded LDA" (Lu et al. 2011): LDA with pseudo-counts on the seeds.
 
-    As in R's seededlda, the topic's total leaves these pseudo-counts out while sampling.
+    A seed gets 100 * `weight` * its frequency. As in R's seededlda, its topic's total leaves that out
+    while sampling.
     """
 
     def __init__(

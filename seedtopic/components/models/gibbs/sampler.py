@@ -51,7 +51,7 @@ class Sampling:
 
     def start_at_seeds(self, is_seed: NDArray[np.bool_]) -> NDArray[np.intp]:
         """Move each token of a seed to one of the seed's own topics. Returns those tokens."""
-        tokens = np.flatnonzero(is_seed.any(axis=1)[self.chain.words])
+        tokens = np.flatnonzero(is_seed.sum(axis=1)[self.chain.words])
         allowed = is_seed[self.chain.words[tokens]]
         self.chain.topics[tokens] = (allowed * (1 + self.random.random(allowed.shape, np.float32))).argmax(
             axis=1
@@ -60,7 +60,7 @@ class Sampling:
 
 
 class GibbsModel(Model):
-    """A sampler runs on one CPU core, whatever the device. New documents are folded in with the topics frozen."""
+    """A sampler runs on one CPU core, whatever the device. Scoring folds documents into frozen topics."""
 
     word_distributions: Tensor
     word_factors: Tensor

@@ -17,7 +17,7 @@ def add_mixture(
     gamma: tuple[float, float] = (1.0, 1.0),
 ) -> None:
     """Seed tokens start in their own topics, and the share `start_share` of them in the seed distribution."""
-    seeds, K = is_seed.any(axis=1), is_seed.shape[1]
+    seeds, K = is_seed.sum(axis=1) > 0, is_seed.shape[1]
     tables = is_seed[seeds], np.zeros((seeds.sum(), K)), np.zeros(K), is_seed.sum(axis=0, dtype=np.float64)
     sampling.mixture = SeedMixture(table_rows(seeds), *tables, float(beta), float(share), gamma)
     tokens = sampling.start_at_seeds(is_seed)

@@ -85,7 +85,7 @@ class SeededLda(GibbsModel):
 
 
 def group_scores(document_counts: Doubles, profiles: Doubles) -> NDArray[np.float64]:
-    """Documents x groups: the sum over topics of log Gamma(n_dk + psi_gk) / Gamma(psi_gk), from a table by n."""
+    """Documents x groups: the sum over topics of log Gamma(n_dk + psi_gk) / Gamma(psi_gk)."""
     counts = sparse.csr_array(document_counts)
     longest = counts.max(axis=0).toarray().ravel().astype(np.int64)
     rising = [

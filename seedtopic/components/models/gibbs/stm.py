@@ -22,8 +22,8 @@ from seedtopic.registry import register
 class Stm(Model):
     """The seed-guided topic model (Li et al. 2016): one category a document, beside general topics for all.
 
-    There are `general_topics` for each category. `rho` is the pull towards a category's own distribution for the
-    words that are relevant to it. Each document is scored with the tables frozen.
+    There are `general_topics` for each category. `rho` is the pull towards a category's own distribution
+    for the words that are relevant to it. Each document is scored with the tables frozen.
     """
 
     supports_free_topics = False

@@ -45,7 +45,7 @@ def count(chain: CategoryChain, words: Integers, topics: Integers, category: int
 def _try_category(
     chain: CategoryChain, words: Integers, topics: Integers, category: int, random: np.random.Generator
 ) -> float:
-    """Resample the document's tokens under a category, and return their log probability. The tables end as they were."""
+    """The log probability of the tokens, once resampled under a category. The tables end as they were."""
     word_counts, totals, relevance, rho = chain.word_counts, chain.totals, chain.relevance, chain.rho
     T, beta, smoothing = chain.category_topics.shape[1], chain.beta, len(word_counts) * chain.beta
     seen = chain.category_topics[category] + chain.alpha0
