@@ -22,8 +22,8 @@ class ConstrainedLda(GibbsModel):
     each word v that it is joined to, or by `floor` + n_vk / n_v if `normalised`. With `links` (Chang and
     Blei 2009), a logistic regression on two documents' shared topics must explain the links, and
     `non_links` times as many sampled pairs without one. Its weights vary by `deviation` around a common
-    one, whose own prior has `common_deviation`; the authors' code has 0 there. The fitted proportions are a mean
-    over the later half of the sweeps. It takes no seeds.
+    one, whose own prior has `common_deviation`; the authors' code has 0 there. The fitted proportions are
+    a mean over the later half of the sweeps. It takes no seeds.
     """
 
     coefficients: Tensor

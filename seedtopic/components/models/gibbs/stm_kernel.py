@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from seedtopic.components.models.gibbs.state import CategoryChain, Doubles, Floats, Integers
-from seedtopic.components.models.gibbs.sweep_kernel import compiled, draw
+from seedtopic.components.models.gibbs.sweep_kernel import compiled, draw, sum_of
 
 
 @compiled
@@ -22,7 +22,7 @@ def sweep(chain: CategoryChain, log_priors: Doubles, random: np.random.Generator
             copies[category, : len(words)] = topics
             scores[category] += _try_category(chain, words, copies[category], category, random)
         chances = np.exp(scores - scores.max())
-        category = draw(chances, C, scores.argmax(), random.random())
+        category = draw(chances, C, scores.argmax(), random.random() * chances.sum())
         moved += category != chain.categories[document]
         chain.categories[document], topics[:] = category, copies[category, : len(words)]
         count(chain, words, topics, category, 1)
@@ -65,7 +65,9 @@ def _try_category(
                         chances[t] = general * scales[t] * (word_counts[word, t] + np.float32(beta))
                     chances[T] = rho * relevance[word, category] * (word_counts[word, T + category] + beta)
                     chances[T] /= totals[T + category] + smoothing
-                    topics[token] = draw(chances, T + 1, topics[token], random.random())
+                    topics[token] = draw(
+                        chances, T + 1, topics[token], random.random() * sum_of(chances, T + 1)
+                    )
                 topic = topics[token]
                 column = T + category if topic == T else topic
                 word_counts[word, column] += change

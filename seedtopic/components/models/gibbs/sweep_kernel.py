@@ -27,99 +27,121 @@ def sweep(
     factors: WordFactors | None,
     pairs: DocumentPairs | None,
 ) -> int:
-    """Draw each token's topic anew, with one uniform number each. Returns how many tokens moved."""
+    """Draw each token's topic anew, with one uniform number each. Returns how many tokens moved.
+
+    Most tokens stay. So a token is left in the tables and allowed for in its own topic's chance, which lets the
+    CPU start on the next one early.
+    """
     words, offsets, topics, word_weights, document_counts, word_counts, topic_counts, alphas, groups, beta = (
         chain
     )
     K, smoothing, moved = len(topic_counts), len(word_counts) * beta, 0
     # All of p(k) that does not depend on the word. A token changes it in two topics at most.
-    scales, chances = np.empty(K, np.float32), np.empty(2 * K, np.float32)
+    scales, chances, seed_totals = np.empty(K, np.float32), np.empty(2 * K, np.float32), np.zeros(K)
+    sizes, share, gamma = np.zeros(K), 0.0, (1.0, 1.0)
     if mixture is not None:
-        seed_rows, is_seed, seed_counts, seed_totals, seed_sizes, seed_beta, share, gamma = mixture
+        seed_rows, is_seed, seed_counts, seed_totals, sizes, seed_beta, share, gamma = mixture
     if factors is not None:
         factor_rows, factor_logs = factors.rows, factors.logs
     if pairs is not None:
         most = np.diff(pairs.offsets).max()
-        odds, effects = np.empty(most, np.float64), np.empty((most, K), np.float32)
-        divisors = np.empty(K, np.float32)
+        odds, effects, divisors = np.empty(most), np.empty((most, K), np.float32), np.empty(K, np.float32)
+
+    def seed_share(k: int, less_seeded: float, less_regular: float) -> float:
+        if mixture is None or sizes[k] == 0:
+            return 0.0
+        seeded, regular = seed_totals[k] - less_seeded + gamma[0], topic_counts[k] - less_regular + gamma[1]
+        return share if share >= 0 else seeded / (seeded + regular)
+
+    def scale(document: int, k: int, less_seeded: float, less_regular: float) -> float:
+        """With this much weight taken out of the topic's two distributions."""
+        interest = document_counts[document, k] - less_seeded - less_regular + alphas[groups[document], k]
+        return (
+            interest
+            * (1 - seed_share(k, less_seeded, less_regular))
+            / (topic_counts[k] - less_regular + smoothing)
+        )
+
+    def count(document: int, word: int, outcome: int, change: int) -> None:
+        k, weight = outcome if outcome < K else outcome - K, change * word_weights[word]
+        if mixture is not None and outcome >= K:
+            seed_counts[seed_rows[word], k] += change
+            seed_totals[k] += weight
+        else:
+            word_counts[word, k] += change
+            topic_counts[k] += weight
+        document_counts[document, k] += weight
+        scales[k] = scale(document, k, 0.0, 0.0)
+        if factors is not None and factor_rows[word] >= 0:
+            _tell_neighbours(factors, word, k, word_counts[word, k], change)
 
     for document in range(len(offsets) - 1):
-        group = groups[document]
         for k in range(K):
-            scales[k] = (document_counts[document, k] + alphas[group, k]) / (topic_counts[k] + smoothing)
-            if mixture is not None:
-                scales[k] *= 1 - _seed_share(seed_sizes[k], seed_totals[k], topic_counts[k], share, gamma)
+            scales[k] = scale(document, k, 0.0, 0.0)
         if pairs is not None:
             paired = _enter_document(chain, pairs, document, odds, effects)
 
         for token in range(offsets[document], offsets[document + 1]):
-            word, before = words[token], topics[token]
-            weight, outcome = word_weights[word], before
-            # The first pass takes the token out of the counts, and the second draws a topic and puts it back.
-            for change in (-1, 1):
-                if change == 1:
-                    outcomes = K
+            word, before, outcomes = words[token], topics[token], K
+            weight, own = word_weights[word], before if before < K else before - K
+            seeded, regular = (weight, np.float32(0)) if before >= K else (np.float32(0), weight)
+            total = np.float32(0)
+            for k in range(K):
+                chances[k] = scales[k] * (weight * word_counts[word, k] + np.float32(beta))
+                total += chances[k]
+            chance = np.float32(
+                scale(document, own, seeded, regular) * (weight * word_counts[word, own] - regular + beta)
+            )
+            total, chances[own] = total - chances[own] + chance, chance
+
+            if factors is not None and factor_rows[word] >= 0:
+                _apply_logs(chances, factor_logs, factor_rows[word])
+                total = sum_of(chances, K)
+            if pairs is not None and paired:
+                divisors[:] = 1
+                for pair in range(paired):
+                    doubt = np.float32(odds[pair] / (effects[pair, own] + odds[pair]))
                     for k in range(K):
-                        chances[k] = scales[k] * (weight * word_counts[word, k] + np.float32(beta))
-                    if factors is not None and factor_rows[word] >= 0:
-                        _apply_logs(chances, factor_logs, factor_rows[word])
-                    if pairs is not None and paired:
-                        divisors[:] = 1
-                        for pair in range(paired):
-                            doubt = np.float32(odds[pair] / (1 + odds[pair]))
-                            for k in range(K):
-                                divisors[k] *= np.float32(1) + doubt * (effects[pair, k] - np.float32(1))
-                        for k in range(K):
-                            chances[k] /= divisors[k]
-                    if mixture is not None and seed_rows[word] >= 0:
-                        outcomes, row = 2 * K, seed_rows[word]
-                        for k in range(K):
-                            chances[K + k] = 0
-                            if is_seed[row, k]:
-                                chances[K + k] = (
-                                    (document_counts[document, k] + alphas[group, k])
-                                    * _seed_share(
-                                        seed_sizes[k], seed_totals[k], topic_counts[k], share, gamma
-                                    )
-                                    * (weight * seed_counts[row, k] + seed_beta)
-                                    / (seed_totals[k] + seed_sizes[k] * seed_beta)
-                                )
-                    outcome = draw(chances, outcomes, before, uniforms[token])
-
-                k = outcome
-                if mixture is not None and outcome >= K:
-                    k = outcome - K
-                    seed_counts[seed_rows[word], k] += change
-                    seed_totals[k] += change * weight
-                else:
-                    word_counts[word, k] += change
-                    topic_counts[k] += change * weight
-                document_counts[document, k] += change * weight
-                scales[k] = (document_counts[document, k] + alphas[group, k]) / (topic_counts[k] + smoothing)
-                if mixture is not None:
-                    scales[k] *= 1 - _seed_share(seed_sizes[k], seed_totals[k], topic_counts[k], share, gamma)
-                if pairs is not None:
-                    for pair in range(paired):
-                        odds[pair] = (
-                            odds[pair] * effects[pair, k] if change == 1 else odds[pair] / effects[pair, k]
+                        divisors[k] *= np.float32(1) + doubt * (effects[pair, k] - np.float32(1))
+                for k in range(K):
+                    chances[k] /= divisors[k]
+                total = sum_of(chances, K)
+            if mixture is not None and seed_rows[word] >= 0:
+                outcomes, row = 2 * K, seed_rows[word]
+                for k in range(K):
+                    chances[K + k], mine, other = 0, seeded * (k == own), regular * (k == own)
+                    if is_seed[row, k]:
+                        interest = document_counts[document, k] - mine - other + alphas[groups[document], k]
+                        emission = (weight * seed_counts[row, k] - mine + seed_beta) / (
+                            seed_totals[k] - mine + sizes[k] * seed_beta
                         )
+                        chances[K + k] = interest * seed_share(k, mine, other) * emission
+                        total += chances[K + k]
 
+            outcome = draw(chances, outcomes, before, uniforms[token] * total)
             if outcome != before:
                 topics[token] = outcome
                 moved += 1
-                if factors is not None and factor_rows[word] >= 0:
-                    _tell_neighbours(factors, word, before, word_counts[word, before], -1)
-                    _tell_neighbours(factors, word, outcome, word_counts[word, outcome], 1)
+                count(document, word, before, -1)
+                count(document, word, outcome, 1)
+                if pairs is not None:
+                    for pair in range(paired):
+                        odds[pair] *= effects[pair, outcome] / effects[pair, before]
     return moved
 
 
 @inlined
-def draw(chances: Floats, outcomes: int, likely: int, uniform: float) -> int:
-    """An outcome in proportion to its chance. Most tokens stay, so the `likely` one is tried first."""
+def sum_of(chances: Floats, outcomes: int) -> np.float32:
     total = np.float32(0)
     for outcome in range(outcomes):
         total += chances[outcome]
-    rest = uniform * total - chances[likely]
+    return total
+
+
+@inlined
+def draw(chances: Floats, outcomes: int, likely: int, point: float) -> int:
+    """The outcome at a point between 0 and the sum of the chances. The `likely` one comes first."""
+    rest = point - chances[likely]
     if rest >= 0:
         chances[likely] = 0
         for outcome in range(outcomes):
@@ -127,17 +149,6 @@ def draw(chances: Floats, outcomes: int, likely: int, uniform: float) -> int:
             if rest < 0:
                 return outcome
     return likely
-
-
-@inlined
-def _seed_share(
-    seeds: float, seed_tokens: float, other_tokens: float, fixed: float, gamma: tuple[float, float]
-) -> float:
-    if seeds == 0:
-        return 0.0
-    return (
-        fixed if fixed >= 0 else (seed_tokens + gamma[0]) / (seed_tokens + other_tokens + gamma[0] + gamma[1])
-    )
 
 
 @compiled
@@ -174,6 +185,7 @@ def _enter_document(chain: Chain, pairs: DocumentPairs, document: int, odds: Dou
         lengths, score = length * (chain.offsets[other + 1] - chain.offsets[other]), pairs.coefficients[K]
         for k in range(K):
             step = pairs.coefficients[k] * chain.document_counts[other, k] / lengths
+            step = min(max(step, -_LARGEST_EXPONENT), _LARGEST_EXPONENT)
             effects[pair, k] = math.exp(np.float32(-sign * step)) if step else 1
             score += step * chain.document_counts[document, k]
         odds[pair] = math.exp(min(max(-sign * score, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
