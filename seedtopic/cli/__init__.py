@@ -1,5 +1,6 @@
 """The command line: parse, call the library, print."""
 
+import gc
 import logging
 import os
 import signal
@@ -7,6 +8,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from types import ModuleType
 
 from seedtopic.cli.parser import make_parser
 from seedtopic.errors import SeedTopicError, SeedTopicWarning, printable
@@ -16,10 +18,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = make_parser().parse_args(argv)
     try:
         with _messages_to_stderr(), _termination_as_interrupt():
-            # Imported after parsing, so that --help and usage errors do not wait for torch.
-            from seedtopic.cli import commands
-
-            commands.run(arguments)
+            with _imports_hidden_from_the_collector() as commands:
+                commands.run(arguments)
             sys.stdout.flush()
     except SeedTopicError as error:
         print(f"seedtopic: error: {printable(str(error))}", file=sys.stderr)
@@ -35,6 +35,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return 0
+
+
+@contextmanager
+def _imports_hidden_from_the_collector() -> Iterator[ModuleType]:
+    """Import the commands only now, so that --help and usage errors do not wait for torch.
+
+    Its million objects would otherwise be walked again and again, while it loads and while a file is read.
+    """
+    gc.disable()
+    try:
+        from seedtopic.cli import commands
+
+        gc.freeze()
+        gc.enable()
+        yield commands
+    finally:
+        gc.unfreeze()
+        gc.enable()
 
 
 @contextmanager

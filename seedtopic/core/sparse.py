@@ -112,7 +112,7 @@ class SparseMatrix:
         return self.values.new_zeros(self.shape).index_put(cells, self.values, accumulate=True)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        return _Product.apply(self, self.values, dense)
+        return _Product.apply(self, self.values, dense) if torch.is_grad_enabled() else _multiply(self, dense)
 
     def pool(self, table: Tensor) -> Tensor:
         """`self @ table` for a parameter with a row for each word. See `look_up` for its gradient."""
@@ -126,7 +126,7 @@ class SparseMatrix:
         return _SampledProduct.apply(self.pattern, left, right)
 
     def row_sums(self) -> Tensor:
-        return (self @ self.values.new_ones(self.pattern.width, 1)).squeeze(1)
+        return _RowSums.apply(self.pattern, self.values)
 
     def by_row(self, vector: Tensor) -> Tensor:
         """For each non-zero, the entry of `vector` for its row."""
@@ -208,6 +208,19 @@ class _Product(torch.autograd.Function):
             _sample(ctx.matrix.pattern, gradient, dense) if values_need_it else None,
             _multiply(ctx.matrix.T, gradient) if dense_needs_it else None,
         )
+
+
+class _RowSums(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, pattern: Pattern, values: Tensor) -> Tensor:
+        ctx.pattern = pattern
+        # As a product with a single 1, so that the cost does not depend on the width.
+        narrow = Pattern(pattern.offsets, torch.zeros_like(pattern.columns), 1)
+        return _multiply(SparseMatrix(narrow, values), values.new_ones(1, 1)).squeeze(1)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, gradient.index_select(0, ctx.pattern.rows)
 
 
 class _SampledProduct(torch.autograd.Function):

@@ -18,11 +18,13 @@ def test_products_and_their_gradients(cells):
     matrix, dense = as_sparse(cells, np.float64), torch.tensor(cells)
     left, right = (torch.randn(size, 3, dtype=torch.float64, requires_grad=True) for size in cells.shape)
     assert_close(matrix @ right, dense @ right)
+    assert_close(matrix.row_sums(), dense.sum(1))
     assert_close(matrix.T @ left, dense.T @ left)
     assert_close(matrix.sampled_product(left, right), (left @ right.T)[dense != 0])
     if cells.any():
         values = matrix.values.clone().requires_grad_()
         assert torch.autograd.gradcheck(lambda v, r: matrix.with_values(v) @ r, (values, right))
+        assert torch.autograd.gradcheck(lambda v: matrix.with_values(v).row_sums(), (values,))
         assert torch.autograd.gradcheck(matrix.sampled_product, (left, right))
 
 

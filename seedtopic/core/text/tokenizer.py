@@ -27,6 +27,7 @@ _MARKUP = (
     r"|</?[a-z][a-z0-9:]*(?:\s[^<>=]*=[^<>]*)?\s*/?>"
 )
 _NOT_TEXT = regex.compile(r"(?:https?://|\bwww\.)[!-~]+|\x1b\[[0-9;]*m")
+_PUNCTUATION = ",.;:!?()[]\"'"
 _ESCAPE = regex.compile(r"&#?\w+;")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\ufe00-\ufe0f]|(?<=i)\u0307")
 _LETTERS = r"[[\p{L}\p{N}\p{M}_]--[%s]]"
@@ -82,8 +83,8 @@ def keep_whole(piece: str) -> Sequence[str]:
 
 def split_words(piece: str, segment: Splitter | None = None) -> Sequence[str]:
     """Split at anything but letters, digits and marks. `segment` splits runs of Chinese or Japanese."""
-    if piece.isascii() and piece.isalnum():
-        return [piece.lower()]
+    if (bare := piece.strip(_PUNCTUATION)).isalnum() and bare.isascii():
+        return (bare.lower(),)
     if piece.startswith(ENTITY):
         return [piece]
     text = _NOT_TEXT.sub(" ", fold(_ESCAPE.sub(lambda escape: html.unescape(escape[0]), piece)))

@@ -29,8 +29,8 @@ def sweep(
 ) -> int:
     """Draw each token's topic anew, with one uniform number each. Returns how many tokens moved.
 
-    Most tokens stay. So a token is left in the tables and allowed for in its own topic's chance, which lets the
-    CPU start on the next one early.
+    Most tokens stay. So a token is left in the tables and allowed for in its own topic's chance, which
+    lets the CPU start on the next one early.
     """
     words, offsets, topics, word_weights, document_counts, word_counts, topic_counts, alphas, groups, beta = (
         chain
