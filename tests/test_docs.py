@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from seedtopic import SeededTopicModel, estimator
-from seedtopic.cli import main
 from support import QUICK, SEEDS, planted, read_csv
 
 ROOT = Path(__file__).parents[1]
@@ -23,14 +22,21 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def block(page, language):
-    return re.search(f"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-def commands(page):
-    return [
-        shlex.split(line) for line in re.findall(r"^\$ seedtopic (.*)", block(page, "console"), re.MULTILINE)
-    ]
+def session(page):
+    """Each command of a page, with the output that the page shows for it."""
+    steps = re.findall(r"^\$ seedtopic (.*)\n((?:[^$].*\n)*)", "".join(blocks(page, "console")), re.MULTILINE)
+    return [(shlex.split(command), output) for command, output in steps]
+
+
+def follow(page, run):
+    assert session(page)
+    for arguments, shown in session(page):
+        printed = run(*arguments).out
+        assert doctest.OutputChecker().check_output(shown or "...", printed, doctest.ELLIPSIS), printed
 
 
 def test_python_examples():
@@ -42,26 +48,56 @@ def test_python_examples():
         assert result.failed == 0
 
 
-def test_the_readmes_commands(tmp_path):
-    assert [main(arguments) for arguments in commands("README.md")] == [0, 0]
-    assert [row["topic"] for row in read_csv(tmp_path / "sorted.csv")] == [
-        "billing",
-        "delivery",
-        "access",
-    ] * 6 + [""]
+def test_the_readmes_commands(run, tmp_path):
+    follow("README.md", run)
+    topics = [row["topic"] for row in read_csv(tmp_path / "results/documents.csv")]
+    assert topics == ["billing", "delivery", "access", "app"] * 18 + [""]
+
+
+def test_the_tutorial(run, tmp_path):
+    follow("docs/tutorial.md", run)
+    files = (tmp_path / "examples" / name for name in ("first-seeds.txt", "seeds.txt"))
+    assert blocks("docs/tutorial.md", "text") == [file.read_text() for file in files]
+    assert re.search(
+        "address.*misled: more went to <bdi>delivery", (tmp_path / "first/report.html").read_text("utf-8")
+    )
+    assert [row["topic"] for row in read_csv(tmp_path / "sorted.csv")] == ["billing", "app", "delivery", ""]
+
+
+def test_the_grid(run, tmp_path):
+    (tmp_path / "grid.toml").write_text(*blocks("docs/grids.md", "toml"))
+    follow("docs/grids.md", run)
+    assert len({row["cell"] for row in read_csv(tmp_path / "study/results.csv")}) == 8
 
 
 def test_the_variant(tmp_path):
-    (tmp_path / "variant.gin").write_text(block("docs/components.md", "gin"))
+    (tmp_path / "variant.gin").write_text(*blocks("docs/components.md", "gin"))
     texts, labels = planted()
-    assert (
-        SeededTopicModel(SEEDS, config="variant.gin", bindings=QUICK["paper"]).fit_predict(texts).tolist()
-        == labels
-    )
+    model = SeededTopicModel(SEEDS, config="variant.gin", bindings=QUICK["paper"])
+    assert model.fit_predict(texts).tolist() == labels
 
 
 def test_the_plugin(tmp_path):
-    (tmp_path / "mine.py").write_text(block("docs/components.md", "python"))
-    [arguments] = commands("docs/components.md")
+    plugin, contract = blocks("docs/components.md", "python")
+    assert len(plugin.splitlines()) < 25
+    (tmp_path / "mine.py").write_text(plugin)
+    [(arguments, _)] = session("docs/components.md")
     subprocess.run([sys.executable, "-m", "seedtopic", *arguments], check=True, capture_output=True)
-    assert len(SeededTopicModel.load("variant").history_["entropy"]) == 40
+    assert "entropy" in SeededTopicModel.load("variant").history_
+    subprocess.run([sys.executable, "-c", f"{contract}\ntest_low_entropy()"], check=True)
+
+
+def test_the_catalogue_is_current(run):
+    """To renew it: seedtopic components --markdown > docs/catalogue.md"""
+    assert run("components", "--markdown").out == (ROOT / "docs/catalogue.md").read_text(encoding="utf-8")
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / path if path else page
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_bytes().decode(errors="replace"))
+            assert anchor in ("", *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles)), (
+                page,
+                anchor,
+            )

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
+from seedtopic.core.names import name_key
 from seedtopic.core.text.tokenizer import fold
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, quoted, warn
@@ -141,8 +142,8 @@ def split_seeds(text: str) -> list[str]:
 
 def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     pairs = list(pairs)
-    times = Counter(name.strip().casefold() for name, _ in pairs)
-    if repeated := dict.fromkeys(name for name, _ in pairs if times[name.strip().casefold()] > 1):
+    times = Counter(name_key(name) for name, _ in pairs)
+    if repeated := dict.fromkeys(name for name, _ in pairs if times[name_key(name)] > 1):
         raise SeedTopicError(f"The name {quoted(repeated)} appears more than once. Merge or rename them.")
     return dict(pairs)
 

@@ -11,6 +11,7 @@ from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.evaluation.evidence import Evidence
 
 _LOYAL_SHARE = 1 / 3
+Verdict = Literal["helped", "shared", "vague", "misled", "missing", "negative"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class SeedOutcome:
     documents: int
     kept: float
     """The share of its documents that went to its topic."""
-    verdict: Literal["helped", "vague", "misled", "missing", "negative"]
+    verdict: Verdict
     rival: str | None = None
     """The topic that took more of a misleading seed's documents."""
 
@@ -51,31 +52,27 @@ def diagnose(evidence: Evidence) -> list[TopicOutcome]:
 
     outcomes = []
     for topic, name in enumerate(seeds.topics):
-        judged, rows = [], []
+        judged, destinations = [], []
         for seed in seeds.topics[name]:
             row = terms.find(seed.term) or 0
             count, kept = int(documents[row]), float(shares[row, topic])
             if not count or seed.weight < 0:
                 judged.append(SeedOutcome(str(seed), count, kept, "negative" if count else "missing"))
                 continue
-            rows.append(np.where(owners[row], 0, shares[row]))
-            rows[-1][topic] = shares[row, owners[row]].sum() if kept else 0
-            if (rival := _rival(rows[-1], topic)) is not None:
-                judged.append(SeedOutcome(str(seed), count, kept, "misled", names[rival]))
-            else:
-                judged.append(
-                    SeedOutcome(
-                        str(seed), count, kept, "helped" if rows[-1][topic] >= _LOYAL_SHARE else "vague"
-                    )
-                )
-        mean = np.mean(rows, axis=0) if rows else np.zeros(len(names))
-        rival = _rival(mean, topic)
-        drifted = bool(rows) and (rival is not None or bool(mean[topic] < _LOYAL_SHARE))
-        outcomes.append(
-            TopicOutcome(name, float(mean[topic]), drifted, None if rival is None else names[rival], judged)
-        )
+            pooled = np.where(owners[row], 0, shares[row])
+            pooled[topic] = shares[row, owners[row]].sum() if kept else 0
+            destinations.append(pooled)
+            rival = _rival(pooled, topic, names)
+            verdict: Verdict = "misled" if rival else "vague"
+            if not rival and pooled[topic] >= _LOYAL_SHARE:
+                verdict = "shared" if owners[row].sum() > 1 else "helped"
+            judged.append(SeedOutcome(str(seed), count, kept, verdict, rival))
+        mean = np.mean(destinations, axis=0) if destinations else np.zeros(len(names))
+        rival = _rival(mean, topic, names)
+        drifted = bool(destinations and (rival or mean[topic] < _LOYAL_SHARE))
+        outcomes.append(TopicOutcome(name, float(mean[topic]), drifted, rival, judged))
     return outcomes
 
 
-def _rival(shares: NDArray[np.floating], topic: int) -> int | None:
-    return int(shares.argmax()) if shares.max() > shares[topic] else None
+def _rival(shares: NDArray[np.floating], topic: int, names: list[str]) -> str | None:
+    return names[shares.argmax()] if shares.max() > shares[topic] else None

@@ -14,6 +14,7 @@ from scipy import sparse
 from seedtopic.core.assignments import Assignments, Status
 from seedtopic.core.fitted import FittedTopics
 from seedtopic.core.kinds import Component
+from seedtopic.core.names import name_key
 from seedtopic.core.side_data import Pairs, links_within
 from seedtopic.errors import SeedTopicError, quoted
 
@@ -55,10 +56,8 @@ class Evidence:
         if self.labels is None or not topics:
             return None
         rows = np.flatnonzero([bool(label.strip()) for label in self.labels])
-        positions = {name.strip().casefold(): position for position, name in enumerate(topics)}
-        truth = np.array(
-            [positions.get(self.labels[row].strip().casefold(), -1) for row in rows.tolist()], np.intp
-        )
+        positions = {name_key(name): position for position, name in enumerate(topics)}
+        truth = np.array([positions.get(name_key(self.labels[row]), -1) for row in rows.tolist()], np.intp)
         if len(rows) and (truth < 0).all():
             raise SeedTopicError(
                 f"No label names a topic. The labels are {quoted(dict.fromkeys(self.labels))}, and the "

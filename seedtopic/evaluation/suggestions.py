@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import entr
 
+from seedtopic.core.names import name_key
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.errors import SeedTopicError, quoted, warn
@@ -23,7 +24,7 @@ def informative_words(
 ) -> dict[str, list[str]]:
     """For each label, the words with the highest information gain about it, among those that it favours."""
     spellings: dict[str, str] = {}
-    named = [spellings.setdefault(label.strip().casefold(), label.strip()) for label in labels]
+    named = [spellings.setdefault(name_key(label), label.strip()) for label in labels]
     names = sorted(set(named) - {""})
     if not 2 <= len(names) <= _MOST_LABELS:
         raise SeedTopicError(

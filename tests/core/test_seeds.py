@@ -73,7 +73,7 @@ def test_topics_that_nothing_tells_apart_are_named():
         ("s.yaml", "pay:\n  - credit card: 2\n  - refund*\n  - -spam\nno: [007]\n"),
         ("s.YML", "pay: credit card^2, refund*, -spam\nno: 007\n"),
         ("s.txt", "# mine\r\n\r\npay: credit card^2, refund*, -spam,\r\nno:007\r\n"),
-        ("s.csv", "pay,credit card^2\npay,refund*\nno,007\nPay,-spam\n"),
+        ("s.csv", "pay,credit card^2\npay,refund*\nno,007\n\uff30ay,-spam\n"),
         (
             "s.csv",
             "My seeds\n\nWord;Topic;Weight\ncredit card;pay;2,0\n;;\nrefund*;pay;\n'-spam;pay;\n007;no;\n",

@@ -152,5 +152,7 @@ def test_spans_spell_the_whole_text(text):
 
 
 def test_white_space_rules_keep_each_piece_whole():
-    counts = count_words(["ENTITY/AI ENTITY/Ai Well-Known <b>"], {}, rules=TextRules(tokens="whitespace"))
+    counts = count_words(
+        ["ENTITY/AI ENTITY/Ai\u00a0Well-Known <b>"], {}, rules=TextRules(tokens="whitespace")
+    )
     assert counts.words == ["<b>", "ENTITY/AI", "ENTITY/Ai", "well-known"]

@@ -2,10 +2,12 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 
 from seedtopic.cli import main
+from seedtopic.evaluation.report.content import second_choices
 from support import SEEDS, planted, write_rows
 
 BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -35,6 +37,11 @@ def test_users_text_is_escaped_and_evaluating_twice_adds_one_matrix(report):
     page = report.read_text("utf-8")
     assert not any(markup in page for markup in ("<img", "<script", "<i><"))
     assert page.count("grid confusion") == 1
+
+
+def test_second_choices_by_hand():
+    proportions = np.array([[0.6, 0.3, 0.1], [0.9, 0.0, 0.1], [0.1, 0.4, 0.5]], np.float32)
+    assert second_choices(proportions).tolist() == [[0, 0.5, 0], [0, 0, 0], [0, 1, 0]]
 
 
 def test_its_size_does_not_follow_the_documents(model, tmp_path):

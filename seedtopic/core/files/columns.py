@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError, quoted
 
 MOST_TITLE_LINES = 30
@@ -19,7 +20,7 @@ class Column:
     """Whether the user can name another column, with `--ROLE-column`."""
 
     def matches(self, name: str) -> bool:
-        return name.strip().casefold() == self.name.strip().casefold()
+        return name_key(name) == name_key(self.name)
 
     def position_in(self, names: Sequence[str]) -> int | None:
         """Letter case and outer spaces are ignored, unless only they tell two columns apart."""

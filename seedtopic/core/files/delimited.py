@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row, is_header, select
+from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError
 
 
@@ -26,7 +27,7 @@ def read_delimited(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[
 def find_header(lines: list[str], column: Column) -> tuple[int, str, list[str]] | None:
     """The header's line number, the separator and the column names."""
     for number, line in enumerate(lines, start=1):
-        if column.name.strip().casefold() in line.casefold():
+        if name_key(column.name) in name_key(line[:100_000]):
             separator, names = split_line(line)
             if is_header(names, _cells(lines[number - 2], separator) if number > 1 else [], column):
                 return number, separator, names

@@ -7,6 +7,7 @@ from typing import Any
 
 from seedtopic.core.files.columns import Column, Row
 from seedtopic.core.files.formats import read_rows
+from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError, quoted, warn
 
 _BATCH_ROWS = 50_000
@@ -26,7 +27,7 @@ class Documents:
         """The rows of each split, under its name in lower case."""
         rows: dict[str, list[int]] = {}
         for row, split in enumerate(self.splits or ()):
-            rows.setdefault(split.strip().lower(), []).append(row)
+            rows.setdefault(name_key(split), []).append(row)
         return rows
 
     def by_split(self) -> dict[str, "Documents"]:

@@ -23,6 +23,8 @@ def read_must_links(path: str | PathLike[str]) -> list[tuple[str, str, float]]:
         try:
             highest = float(threshold.replace(",", ".")) if threshold and threshold.strip() else math.inf
         except ValueError:
-            raise SeedTopicError(f"{path}: the threshold of {a!r} and {b!r} is not a number.") from None
+            highest = math.nan
+        if math.isnan(highest):
+            raise SeedTopicError(f"{path}: the threshold {threshold!r} of {a!r} and {b!r} is not a number.")
         pairs.append(((a or "").strip(), (b or "").strip(), highest))
     return pairs

@@ -14,6 +14,7 @@ import yaml
 from seedtopic.core.files.decoding import naming, read_text
 from seedtopic.core.files.delimited import numbered_rows, split_line
 from seedtopic.core.files.tables import defuse
+from seedtopic.core.names import name_key
 from seedtopic.core.seeds import EXAMPLE, Seeds, split_seeds, without_repeats
 from seedtopic.errors import SeedTopicError
 
@@ -137,5 +138,5 @@ def _merged(rows: Iterable[tuple[str, list[str]]]) -> dict[str, list[str]]:
     topics: dict[str, list[str]] = {}
     spellings: dict[str, str] = {}
     for topic, words in rows:
-        topics.setdefault(spellings.setdefault(topic.casefold(), topic), []).extend(words)
+        topics.setdefault(spellings.setdefault(name_key(topic), topic), []).extend(words)
     return topics

@@ -16,6 +16,7 @@ from seedtopic.core.text.tokenizer import (
     as_strings,
     keep_whole,
     refine,
+    split_spaces,
     split_words,
     tokenize,
     without_markup,
@@ -61,7 +62,7 @@ class TextRules:
     def split(self) -> Splitter:
         if self.tokens == "segments":
             return functools.partial(split_words, segment=languages.segmenter(self.language))
-        return keep_whole if self.tokens == "whitespace" else split_words
+        return split_spaces if self.tokens == "whitespace" else split_words
 
     def keys(self, words: Sequence[str]) -> Sequence[str]:
         """Words with the same key count as one."""

@@ -81,12 +81,17 @@ def keep_whole(piece: str) -> Sequence[str]:
     return [fold(piece)] if piece else []
 
 
+def split_spaces(piece: str) -> Sequence[str]:
+    """Split at the white space outside ASCII, such as a no-break space."""
+    return [fold(part) for part in piece.split()]
+
+
 def split_words(piece: str, segment: Splitter | None = None) -> Sequence[str]:
     """Split at anything but letters, digits and marks. `segment` splits runs of Chinese or Japanese."""
     if (bare := piece.strip(_PUNCTUATION)).isalnum() and bare.isascii():
         return (bare.lower(),)
     if piece.startswith(ENTITY):
-        return [piece]
+        return split_spaces(piece)
     text = _NOT_TEXT.sub(" ", fold(_ESCAPE.sub(lambda escape: html.unescape(escape[0]), piece)))
     if segment is None:
         return _TOKEN.findall(text)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from seedtopic.core.files.publishing import publishing
+from seedtopic.core.names import name_key
 from seedtopic.evaluation.evidence import Evidence, Scores
 from seedtopic.evaluation.report.page import render
 
@@ -20,10 +21,8 @@ def confusion(evidence: Evidence) -> dict[str, dict[str, int]]:
     seeded, names = list(evidence.fitted.seeds.topics), evidence.fitted.names
     columns = [*seeded, "(free)"] if seeded and len(names) > len(seeded) else list(names)
     given = [*columns, *columns[-1:] * (len(names) - len(columns)), "(none)"]
-    spellings = {name.strip().casefold(): name for name in seeded}
-    labels = [
-        spellings.setdefault(label.strip().casefold(), label.strip()) for label in evidence.labels or ()
-    ]
+    spellings = {name_key(name): name for name in seeded}
+    labels = [spellings.setdefault(name_key(label), label.strip()) for label in evidence.labels or ()]
     pairs = Counter(zip(labels, (given[at] for at in evidence.assignments.positions().tolist()), strict=True))
     sizes = Counter(filter(None, labels))
     rows = [

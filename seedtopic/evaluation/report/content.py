@@ -19,6 +19,7 @@ _MOST_TOPICS_IN_A_GRID = 30
 _MOST_EXAMPLES = 300
 _EXCERPT_CHARACTERS = 400
 _TOP_WORDS = 12
+_SERIOUS_SECOND = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,11 @@ def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome], ids: Sequen
     fitted, assignments = evidence.fitted, evidence.assignments
     sizes, positions = assignments.sizes(), assignments.positions()
     by_topic = {outcome.topic: outcome for outcome in outcomes}
-    overlap = topic_overlap(evidence.proportions)
+    overlap = second_choices(evidence.proportions)
     each = max(1, min(3, _MOST_EXAMPLES // (2 * len(fitted.names))))
     topics = describe_topics(fitted)
     for position, topic in enumerate(topics):
-        typical, borderline = _example_rows(evidence, np.flatnonzero(positions == position), position, each)
+        typical, borderline = _example_rows(evidence, np.flatnonzero(positions == position), each)
         nearest = [k for k in np.argsort(-overlap[position], kind="stable") if k != position][:3]
         topic |= {
             "size": sizes[topic["name"]],
@@ -76,34 +77,34 @@ def describe_topics(fitted: FittedTopics) -> list[dict[str, Any]]:
     return topics
 
 
-def topic_overlap(proportions: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Topics x topics: among the documents of the row's topic, the mean proportion of the column's."""
-    sample = proportions[:: 1 + len(proportions) // 100_000]
-    members = np.equal.outer(sample.argmax(axis=1), np.arange(sample.shape[1])).astype(np.float32)
-    return (members.T @ sample / members.sum(axis=0).clip(1)[:, None]).astype(np.float64)
+def second_choices(proportions: NDArray[np.float32]) -> NDArray[np.float64]:
+    """Topics x topics: the share of the row's documents for which the column's topic is a serious second."""
+    sample, topics = proportions[:: 1 + len(proportions) // 100_000], proportions.shape[1]
+    order = np.argsort(-sample, axis=1, kind="stable")[:, :2]
+    shares = np.take_along_axis(sample, order, axis=1)
+    is_serious = (shares[:, -1] >= _SERIOUS_SECOND * shares[:, 0]) & (topics > 1)
+    table = np.zeros((topics, topics))
+    np.add.at(table, (order[:, 0], order[:, -1]), is_serious)
+    return table / np.bincount(order[:, 0], minlength=topics).clip(1)[:, None]
 
 
-def _example_rows(
-    evidence: Evidence, rows: NDArray[np.intp], topic: int, count: int
-) -> tuple[list[int], list[int]]:
-    """The most and the least confident documents of ordinary length, without copies of one text."""
-    counts, shares = evidence.assignments.counts, evidence.assignments.proportions[rows, topic]
-    lengths = counts.matrix.indptr[rows + 1] - counts.matrix.indptr[rows]
+def _example_rows(evidence: Evidence, rows: NDArray[np.intp], count: int) -> tuple[list[int], list[int]]:
+    """The surest documents, and those with the strongest second topic: of ordinary length, no copies."""
+    counts, rows = evidence.assignments.counts, rows[:: 1 + len(rows) // 20_000]
     if len(rows) > 20 * count:
+        lengths = counts.matrix.indptr[rows + 1] - counts.matrix.indptr[rows]
         shortest, longest = np.quantile(lengths, [0.2, 0.7], method="nearest")
-        ordinary = (lengths >= shortest) & (lengths <= longest)
-        rows, shares = rows[ordinary], shares[ordinary]
-    order = rows[np.argsort(-shares, kind="stable")]
-    half = (len(order) + 1) // 2
+        rows = rows[(lengths >= shortest) & (lengths <= longest)]
+    best_two = np.sort(evidence.assignments.proportions[rows], axis=1)[:, -2:]
     chosen: dict[str, int] = {}
-    ends = []
-    for candidates in (order[:half], order[half:][::-1]):
+    found = []
+    for scores, wanted in ((best_two[:, -1], min(count, (len(rows) + 1) // 2)), (best_two[:, 0], count)):
         before = len(chosen)
-        for row in candidates[:100].tolist():
-            if len(chosen) < before + count:
+        for row in rows[np.argsort(-scores, kind="stable")[:100]].tolist():
+            if len(chosen) < before + wanted:
                 chosen.setdefault(counts.source.text(row)[:_EXCERPT_CHARACTERS], row)
-        ends.append(list(chosen.values())[before:])
-    return ends[0], ends[1]
+        found.append(list(chosen.values())[before:])
+    return found[0], found[1]
 
 
 def _example(evidence: Evidence, row: int, ids: Sequence[object] | None) -> Example:
