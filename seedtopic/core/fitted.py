@@ -1,6 +1,6 @@
 """A trained model together with the words and names that it was trained on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,7 @@ from seedtopic.core.kinds.base import History
 from seedtopic.core.passages import Passages
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.text.counting import Counts, count_words, rename_columns
+from seedtopic.core.text.counting import Counts, count_words
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.patterns import Matcher, Patterns, find_patterns
 from seedtopic.core.text.vocabulary import Vocabulary
@@ -76,7 +76,7 @@ class FittedTopics:
         proportions = np.empty((len(counts), len(self.names)), np.float32)
         status = np.empty(len(counts), np.int8)
         linked = self.model.fitted_proportions if as_fitted else None
-        for rows, matrix in self.batches(counts):
+        for rows, matrix in self.vocabulary.aligned_blocks(counts, _SCORING_BATCH) if len(counts) else ():
             shares = self.proportions(matrix, map(counts.source.text, range(rows.start, rows.stop)))
             if linked is not None and self.training_rows is not None:
                 first, last = np.searchsorted(self.training_rows, [rows.start, rows.stop])
@@ -89,13 +89,6 @@ class FittedTopics:
         status[counts.matrix.indptr[1:] == counts.matrix.indptr[:-1]] = Status.EMPTY
         proportions[status != Status.OK] = 1 / len(self.names)
         return Assignments(self.names, proportions, status, counts)
-
-    def batches(self, counts: Counts) -> Iterator[tuple[slice, sparse.csr_array]]:
-        """Runs of rows, with their counts in the vocabulary's order."""
-        targets = self.vocabulary.find_all(counts.words)
-        for start in range(0, len(counts), _SCORING_BATCH):
-            rows = slice(start, min(start + _SCORING_BATCH, len(counts)))
-            yield rows, rename_columns(counts.matrix, targets, len(self.vocabulary), rows)
 
     @torch.no_grad()
     def proportions(

@@ -1,5 +1,6 @@
 """Run the registered metrics."""
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -25,4 +26,6 @@ def choose_metrics(wanted: Sequence[str | Metric] | None = None) -> list[Metric]
 
 @torch.no_grad()
 def evaluate(evidence: Evidence, metrics: Sequence[str | Metric] | None = None) -> Scores:
-    return {name: score for metric in choose_metrics(metrics) for name, score in metric(evidence).items()}
+    scores = {name: score for metric in choose_metrics(metrics) for name, score in metric(evidence).items()}
+    # A plug-in may give a tensor or NaN, and JSON takes neither.
+    return {name: None if s is None or not math.isfinite(s) else float(s) for name, s in scores.items()}

@@ -6,8 +6,11 @@ import importlib
 import importlib.metadata
 import linecache
 import pkgutil
+import re
 import sys
+import threading
 import traceback
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
@@ -35,8 +38,12 @@ class Plugin:
 
     def load(self) -> None:
         load_installed()
-        if self in _loaded:
-            return
+        with _lock:
+            if _loaded.get(self.name) != self:
+                self._import()
+                _loaded[self.name] = self
+
+    def _import(self) -> None:
         try:
             if self.source is None:
                 importlib.import_module(self.name)
@@ -46,7 +53,6 @@ class Plugin:
             lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self.name]
             place = f", line {lines[-1]}" if lines else ""
             raise SeedTopicError(f"Cannot load the plug-in {self.name!r}{place}: {error}") from error
-        _loaded.append(self)
 
     def _run(self, source: str) -> None:
         name = f"seedtopic_plugin_{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
@@ -56,7 +62,8 @@ class Plugin:
         exec(compile(source, self.name, "exec"), vars(module))
 
 
-_loaded: list[Plugin] = []
+_loaded: dict[str, Plugin] = {}
+_lock = threading.RLock()
 
 
 @functools.cache
@@ -87,5 +94,7 @@ def load_plugin(source: str | Path) -> None:
     return Plugin(str(Path(source).resolve()), text).load()
 
 
-def loaded_plugins() -> list[Plugin]:
-    return list(_loaded)
+def loaded_plugins(modules: Iterable[str]) -> list[Plugin]:
+    """What another process must load, given the modules that have registered components here."""
+    foreign = {name for name in modules if not re.match(r"seedtopic(\.|_plugin_)|__main__$", name)}
+    return list(({name: Plugin(name) for name in sorted(foreign)} | _loaded).values())

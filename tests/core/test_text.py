@@ -56,6 +56,7 @@ def vocabulary(texts, seeds=(), language="en", **settings):
         ("COVID-19, well-known 2020-01", ["covid-19", "well", "known", "2020", "01"]),
         ("ENTITY/Hidden_Markov_model_(AI) Yes", ["ENTITY/Hidden_Markov_model_(AI)", "yes"]),
         ("İSTANBUL ΟΔΟΣ", ["istanbul", "οδος"]),
+        ("covid-19-related &#" + "9" * 5000 + ";", ["covid-19", "related", "9" * 5000]),
         ("?!", []),
         (None, []),
     ],

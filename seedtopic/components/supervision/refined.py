@@ -30,7 +30,7 @@ class RefinedTargets(Supervision):
         anchor: NonNegativeFloat = 0.6,
         smoothing: PositiveFloat = 0.17,
         size_prior: NonNegativeFloat = 3.0,
-        keep: Annotated[float, Field(gt=0, le=1)] = 0.88,
+        keep: Annotated[float, Field(gt=0, le=1)] = 0.9,
         ridge_penalty: PositiveFloat = 3.0,
         sharpness: PositiveFloat = 1.0,
         corruption: Augmentation | None = None,

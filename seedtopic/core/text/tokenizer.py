@@ -28,11 +28,11 @@ _MARKUP = (
 )
 _NOT_TEXT = regex.compile(r"(?:https?://|\bwww\.)[!-~]+|\x1b\[[0-9;]*m")
 _PUNCTUATION = ",.;:!?()[]\"'"
-_ESCAPE = regex.compile(r"&#?\w+;")
+_ESCAPE = regex.compile(r"&#?\w{1,32};")
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\ufe00-\ufe0f]|(?<=i)\u0307")
 _LETTERS = r"[[\p{L}\p{N}\p{M}_]--[%s]]"
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc"
-_WORD = r"\b(?:c\+\+|[cf]#)|\p{Latin}{2,}-\d+\b(?!-)|%s"
+_WORD = r"\b(?:c\+\+|[cf]#)|\p{Latin}{2,}-\d+\b(?!-\d)|%s"
 # Han is written without spaces, so each character is a token unless a segmenter takes the run.
 _TOKEN = regex.compile(
     _WORD % rf"\p{{Han}}|\p{{Hiragana}}+|[\p{{Katakana}}\u30fc]+|{_LETTERS % _CJK}+", regex.V1

@@ -1,6 +1,6 @@
 """Choose the words that a model knows, and put counts in their order."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, repeat
 from typing import Annotated, NamedTuple
 
@@ -16,6 +16,7 @@ from seedtopic.core.text.tokenizer import as_strings, fold, is_word
 from seedtopic.registry import register
 
 MOST_WORDS = 2_000_000
+_BLOCK_ROWS = 200_000
 
 
 class Sequences(NamedTuple):
@@ -46,7 +47,15 @@ class Vocabulary:
 
     def align(self, counts: Counts) -> sparse.csr_array:
         """Documents x these words. Other words are dropped."""
-        return rename_columns(counts.matrix, self.find_all(counts.words), len(self))
+        blocks = [matrix for _, matrix in self.aligned_blocks(counts, _BLOCK_ROWS)]
+        return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
+
+    def aligned_blocks(self, counts: Counts, size: int) -> Iterator[tuple[slice, sparse.csr_array]]:
+        """`align` for `size` rows at a time, which bounds the memory that it needs."""
+        targets = self.find_all(counts.words)
+        for start in range(0, len(counts) or 1, size):
+            rows = slice(start, min(start + size, len(counts)))
+            yield rows, rename_columns(counts.matrix, targets, len(self), rows)
 
     def sequences(self, counts: Counts) -> Sequences | None:
         if (chunks := counts.in_order()) is None:

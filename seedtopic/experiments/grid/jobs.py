@@ -20,6 +20,7 @@ from seedtopic.experiments import seed_changes
 from seedtopic.experiments.grid.plan import Options
 from seedtopic.experiments.provenance import checked_parameters, documents_fingerprint, fingerprint
 from seedtopic.experiments.recipes import STEM, config_statements
+from seedtopic.registry import entries
 from seedtopic.registry.build import build, has_effect
 from seedtopic.registry.plugins import Plugin, loaded_plugins
 from seedtopic.registry.statements import Statement, read_bindings
@@ -82,7 +83,7 @@ class JobMaker:
         task = Task(counts, seeds, rows, seen, options.random_state)
         fingerprints = {"data": data, "seeds": fingerprint(seeds.as_typed())}
         inputs = [fingerprints, resolved, counts.rules, wanted, options.random_state, seen, links_to_predict]
-        plugins = loaded_plugins()
+        plugins = loaded_plugins(entry.cls.__module__ for entry in entries())
         key = fingerprint([__version__, inputs, sorted(plugin.fingerprint for plugin in plugins)])[:12]
         # A saved model keeps only the bindings that it used, so that it can be fitted again.
         parameters |= {
