@@ -11,9 +11,14 @@ from seedtopic.core.sparse import SparseMatrix
 
 def tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
     """`(1 + log count) * idf`, in rows of unit length."""
-    weights = (1 + counts.values.log()) * counts.by_column(idf)
-    lengths = counts.with_values(weights.square()).row_sums().sqrt()
-    return counts.with_values(weights / counts.by_row(lengths))
+    # An encoder and the scorer that it corrects both ask for this.
+    asked_with, result = vars(counts).get("_tfidf", (None, None))
+    if asked_with is not idf:
+        weights = counts.values.log().add_(1).mul_(counts.by_column(idf))
+        lengths = counts.with_values(weights.square()).row_sums().sqrt_()
+        result = counts.with_values(weights.div_(counts.by_row(lengths)))
+        vars(counts)["_tfidf"] = idf, result
+    return result
 
 
 def normalize(scores: Tensor, dim: int) -> Tensor:

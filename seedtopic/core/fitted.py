@@ -83,14 +83,14 @@ class FittedTopics:
                 shares[self.training_rows[first:last] - rows.start] = linked[first:last].cpu().numpy()
             if self._negative_seeds is not None:
                 shares = self._obey_negative_seeds(shares, matrix)
-            status[rows] = np.where(shares.any(axis=1), Status.OK, Status.NO_MATCH)
+            status[rows] = np.where(np.einsum("dk->d", shares), Status.OK, Status.NO_MATCH)
             status[rows][matrix.indptr[1:] == matrix.indptr[:-1]] = Status.NO_KNOWN_WORDS
             proportions[rows] = shares
         status[counts.matrix.indptr[1:] == counts.matrix.indptr[:-1]] = Status.EMPTY
         proportions[status != Status.OK] = 1 / len(self.names)
         return Assignments(self.names, proportions, status, counts)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def proportions(
         self, matrix: sparse.csr_array, texts: Iterable[str] | None = None
     ) -> NDArray[np.float32]:

@@ -68,12 +68,12 @@ class TfidfScorer(nn.Module):
 
     def forward(self, counts: SparseMatrix) -> Tensor:
         scores = tfidf(counts, self.idf) @ self.weights
-        return torch.where(self.typical_lead > 0, tempered(scores, self.typical_lead), scores)
+        return scores / torch.where(self.typical_lead > 0, temperature(scores, self.typical_lead), 1)
 
 
-def tempered(scores: Tensor, typical_lead: Tensor | float) -> Tensor:
+def temperature(scores: Tensor, typical_lead: Tensor | float) -> Tensor:
     lead = scores.amax(1, keepdim=True) - scores.mean(1, keepdim=True)
-    return scores / (lead / typical_lead + 0.08).sqrt()
+    return lead.div_(typical_lead).add_(0.08).sqrt_()
 
 
 def principal_components(vectors: Tensor, width: int) -> Tensor:

@@ -101,6 +101,9 @@ class NeuralModel(Model):
         if self.warm_start:
             self.start_scorer = TfidfScorer.blank(shape)
             self.register_buffer("start_word_logits", torch.zeros(shape))
+            # With one idf between them, the two share each batch's tf-idf.
+            if (idf := self.encoder.corpus_idf()) is not None:
+                self.start_scorer.idf = idf
 
     @torch.no_grad()
     def prepare(self, problem: Problem) -> None:

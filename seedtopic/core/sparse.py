@@ -126,7 +126,7 @@ class SparseMatrix:
         return _SampledProduct.apply(self.pattern, left, right)
 
     def row_sums(self) -> Tensor:
-        return _RowSums.apply(self.pattern, self.values)
+        return (_RowSums.apply if self.values.requires_grad else _row_sums)(self.pattern, self.values)
 
     def by_row(self, vector: Tensor) -> Tensor:
         """For each non-zero, the entry of `vector` for its row."""
@@ -182,6 +182,12 @@ def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     )
 
 
+def _row_sums(pattern: Pattern, values: Tensor) -> Tensor:
+    if not values.is_cpu:
+        return values.new_zeros(pattern.height).index_add_(0, pattern.rows, values)
+    return torch.segment_reduce(values, "sum", offsets=pattern.offsets, unsafe=True)
+
+
 def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
     if not left.is_cpu:
         return (left.index_select(0, pattern.rows) * right.index_select(0, pattern.columns)).sum(1)
@@ -214,9 +220,7 @@ class _RowSums(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, pattern: Pattern, values: Tensor) -> Tensor:
         ctx.pattern = pattern
-        # As a product with a single 1, so that the cost does not depend on the width.
-        narrow = Pattern(pattern.offsets, torch.zeros_like(pattern.columns), 1)
-        return _multiply(SparseMatrix(narrow, values), values.new_ones(1, 1)).squeeze(1)
+        return _row_sums(pattern, values)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:

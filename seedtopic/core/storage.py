@@ -35,7 +35,9 @@ def model_files(fitted: FittedTopics) -> dict[str, bytes]:
     """The content of each of `MODEL_FILES`."""
     tensors = {f"model.{name}": tensor for name, tensor in fitted.model.state_dict().items()}
     tensors["word_scores"] = torch.from_numpy(fitted.word_scores)
-    weights = safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
+    weights = safetensors.torch.save(
+        {name: tensor.cpu().contiguous().clone() for name, tensor in tensors.items()}
+    )
     manifest = {
         "format_version": FORMAT_VERSION,
         "seedtopic_version": __version__,

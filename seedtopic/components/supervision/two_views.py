@@ -11,7 +11,7 @@ from seedtopic.components.sentences import DEFAULT_MODEL, sentence_vectors, text
 from seedtopic.components.supervision.refined import RefinedTargets
 from seedtopic.components.supervision.ridge import TYPICAL_LEAD, logit_scale
 from seedtopic.core.kinds import Supervision, Targets
-from seedtopic.core.layers import tempered
+from seedtopic.core.layers import temperature
 from seedtopic.core.problem import Problem
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
@@ -45,7 +45,9 @@ class TwoViewTargets(Supervision):
         gram = balanced.T @ documents + _RIDGE_PENALTY * torch.eye(documents.shape[1], device=labels.device)
         dense = documents @ torch.linalg.solve(gram, balanced.T @ (one_hot(labels, topics) - 1 / topics))
         scores = (problem.corpus.tfidf @ weights).lerp(dense, _DENSE_SHARE)
-        return Targets(documents=(logit_scale(topics) * tempered(scores, TYPICAL_LEAD)).softmax(1))
+        return Targets(
+            documents=(logit_scale(topics) * scores / temperature(scores, TYPICAL_LEAD)).softmax(1)
+        )
 
 
 @register("supervision", "SentenceTargets")

@@ -34,6 +34,10 @@ class DocumentEncoder(Part):
     def forward(self, counts: SparseMatrix, embeddings: Tensor) -> Encoding:
         """Encode B x V counts, given the V x E word embeddings."""
 
+    def corpus_idf(self) -> Tensor | None:
+        """The buffer in which it keeps the corpus's idf, if it does."""
+        return None
+
 
 class WordEncoder(Part):
     """Maps a word, out of context, to topics."""

@@ -1,5 +1,6 @@
 """Count the words of documents, in chunks and on several threads."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ def count_words(source: Input, rules: TextRules, patterns: Patterns) -> Counts:
         )
 
     if source.columns is not None:
-        blocks = [with_patterns(*_merge_columns(source.documents, list(map(fold, source.columns))), None)]
+        blocks = [with_patterns(*_merge_columns(source.documents, source.columns), None)]
     elif len(chunks := _chunks(source)) == 1:
         blocks = [count(chunks[0])]
     else:
@@ -82,6 +83,11 @@ def rename_columns(
     """Move column `c` to `targets[c]`, or drop it where that is negative. Columns that meet are summed."""
     offsets = matrix.indptr if rows is None else matrix.indptr[rows.start : rows.stop + 1]
     entries = slice(offsets[0], offsets[-1])
+    # Counts that are in order already, as they often are, need no copy.
+    if len(targets) == width and matrix.has_canonical_format and (targets == np.arange(width)).all():
+        values, columns = matrix.data[entries], matrix.indices[entries]
+        if values.all() and values.flags.writeable and columns.flags.writeable:
+            return sparse.csr_array((values, columns, offsets - offsets[0]), (len(offsets) - 1, width))
     columns = targets.take(matrix.indices[entries])
     cells = matrix.data[entries] * (columns >= 0), np.maximum(columns, 0), offsets - offsets[0]
     moved = sparse.csr_array(cells, (len(offsets) - 1, width))
@@ -110,9 +116,15 @@ def _numbering(word_lists: Sequence[list[str]]) -> tuple[list[str], list[NDArray
     return words, [np.fromiter(map(place, some), np.int32, len(some)) for some in word_lists]
 
 
-def _merge_columns(matrix: sparse.csr_array, columns: list[str]) -> _Block:
-    words, [targets] = _numbering([columns])
+def _merge_columns(matrix: sparse.csr_array, columns: Sequence[str]) -> _Block:
+    words, targets = _column_numbering(tuple(columns))
     return rename_columns(matrix, targets, len(words)), words
+
+
+@functools.lru_cache(1)  # a model is given matrices with the same columns again and again
+def _column_numbering(columns: tuple[str, ...]) -> tuple[list[str], NDArray[np.int32]]:
+    words, [targets] = _numbering([list(map(fold, columns))])
+    return words, targets
 
 
 def _stack(blocks: list[_Block]) -> _Block:

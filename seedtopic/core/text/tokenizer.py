@@ -7,7 +7,7 @@ import html
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -121,6 +121,9 @@ def refine(pieces: pa.ListArray, split: Splitter) -> Tokens:
     words = sorted(set(chain.from_iterable(inside)))
     number = {word: position for position, word in enumerate(words)}
     ids = np.fromiter(map(number.__getitem__, chain.from_iterable(inside)), np.int32)
-    offsets = np.fromiter(accumulate(map(len, inside), initial=0), np.int32)
-    expanded = pa.ListArray.from_arrays(offsets, ids).take(encoded.indices)
-    return Tokens(expanded.values.to_numpy(), expanded.offsets.to_numpy()[pieces.offsets.to_numpy()], words)
+    sizes, which = np.fromiter(map(len, inside), np.int32), encoded.indices.to_numpy()
+    offsets = np.zeros(len(which) + 1, np.int32)
+    np.cumsum(repeats := sizes.take(which), out=offsets[1:])
+    places = (sizes.cumsum(dtype=np.int32).take(which) - offsets[1:]).repeat(repeats)
+    places += np.arange(len(places), dtype=np.int32)
+    return Tokens(ids.take(places), offsets[pieces.offsets.to_numpy()], words)
