@@ -97,6 +97,7 @@ def test_repeated_ids_are_kept_with_a_warning(read):
         ("a.csv", "key;body\n1;x\n", {}, "no column 'text'; found 'key', 'body'.*--text-column"),
         ("a.csv", "id,text\n1,x\n", {"id_column": "key"}, "no column 'key'.*--id-column"),
         ("a.csv", "id,type,body\n1,text,x\n2,text,y\n", {}, "no column 'text'; found 'id', 'type', 'body'"),
+        ("a.csv", f'Export;\n;\nkey;body\n1;"{"so " * 50}, a, b, c\nd, e, f, g"', {}, "found 'key', 'body'"),
         ("a.csv", "text,text\nx,y\n", {}, "2 columns are named 'text'"),
         ("a.csv", 'Title\nid,text\n1,"x\ny"\n2,a, b\n', {}, "line 5 has 3 cell"),
         ("a.csv", "id,text\n1,broken\nline\n", {}, "line 3 has 1 cell"),

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError, quoted
 
 MOST_TITLE_LINES = 30
+_LONGEST_NAME = 120
 Row = Sequence[str | None]
 """A cell for each column that was asked for, or None where the file lacks an optional column."""
 
@@ -50,6 +52,15 @@ def is_header(cells: Sequence[str], cells_above: Sequence[str], column: Column) 
     """A row straight below one that is just as full is data, even if a cell holds the column's name."""
     filled = sum(map(bool, cells))
     return any(map(column.matches, cells)) and (filled == 1 or sum(map(bool, cells_above)) < filled)
+
+
+def likely_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:
+    """For an error message: of a file's first rows, the first of the fullest that hold names and not prose."""
+
+    def fullness(row: Sequence[str]) -> int:
+        return sum(map(bool, row)) if all(len(cell) <= _LONGEST_NAME for cell in row) else 0
+
+    return max(islice(filter(any, rows), 3), key=fullness, default=[])
 
 
 def select(rows: Iterable[Sequence[str]], header: Sequence[str], columns: Sequence[Column]) -> Iterator[Row]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row, is_header, select
+from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row, is_header, likely_header, select
 from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError
 
@@ -18,8 +18,7 @@ def read_delimited(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[
         raise SeedTopicError("the file is empty.")
     found = find_header(head, columns[0])
     if found is None:
-        candidates = (split_line(line)[1] for line in [line for line in head if line.strip()][:5])
-        raise columns[0].missing_from(max(candidates, key=lambda names: sum(map(bool, names))))
+        raise columns[0].missing_from(likely_header(split_line(line)[1] for line in head if line.strip()))
     number, separator, header = found
     return select(_rows(chain(head[number:], lines), separator, header, number), header, columns)
 

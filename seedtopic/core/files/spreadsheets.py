@@ -5,7 +5,7 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row, is_header, select
+from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row, is_header, likely_header, select
 from seedtopic.core.files.decoding import open_file
 from seedtopic.errors import SeedTopicError, quoted
 
@@ -15,8 +15,7 @@ def read_workbook(path: Path, columns: Sequence[Column], sheet: str | None) -> I
     sheets = _sheets(path, sheet)
     headers = {name: at for name, rows in sheets.items() if (at := _header_at(rows, columns[0])) is not None}
     if not headers:
-        tops = [row for rows in sheets.values() for row in rows[:5]]
-        raise columns[0].missing_from(max(tops, key=lambda row: sum(map(bool, row)), default=[]))
+        raise columns[0].missing_from(likely_header(map(likely_header, sheets.values())))
     if len(headers) > 1:
         raise SeedTopicError(
             f"the sheets {quoted(headers)} each have a column {columns[0].name!r}. Choose one with --sheet."
