@@ -55,7 +55,7 @@ def is_header(cells: Sequence[str], cells_above: Sequence[str], column: Column) 
 
 
 def likely_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:
-    """For an error message: of a file's first rows, the first of the fullest that hold names and not prose."""
+    """For an error message: of a file's first rows, the fullest one that holds names and not prose."""
 
     def fullness(row: Sequence[str]) -> int:
         return sum(map(bool, row)) if all(len(cell) <= _LONGEST_NAME for cell in row) else 0
