@@ -95,7 +95,7 @@ def test_predict(run, tmp_path):
 def test_evaluate(run):
     run(*FIT)
     plain = "evaluate", "out", "docs.jsonl", "--json"
-    unlabelled = {"npmi", "c_v", "diversity", "perplexity", "agreement", "kl_u", "kl_v", "kl_b"}
+    unlabelled = {"npmi", "c_v", "diversity", "perplexity", "clarity", "kl_u", "kl_v", "kl_b"}
     assert set(json.loads(run(*plain).out)) == unlabelled
     assert set(json.loads(run(*plain, "--metric", "npmi").out)) == {"npmi"}
     assert "Did you mean 'Perplexity'" in run(*plain, "--metric", "perplexty", status=1).err

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from seedtopic import SeededTopicModel, SeedTopicError
 from seedtopic.core.text.vocabulary import Sequences
-from seedtopic.evaluation.metrics.agreement import agreement
+from seedtopic.evaluation.metrics.clarity import distinctness, stability
 from seedtopic.evaluation.metrics.classification import calibration_error
 from seedtopic.evaluation.metrics.coherence import c_v, diversity, npmi, window_shares
 from seedtopic.evaluation.metrics.link_prediction import link_ranks
@@ -120,17 +120,14 @@ def test_link_ranks_by_hand():
     assert link_ranks(theta, theta, np.array([[0, 1], [0, 3]])).tolist() == [1.5, 3, 1, 3]
 
 
-def test_agreement_by_hand():
-    def flags(*rows):
-        return np.array(rows, bool)[:, None]
-
-    # Of 2 seeded documents 1 is found, and no other: a correlation of 1 / sqrt(3), and an F1 of 2 / 3.
-    score = agreement(flags(1, 1, 0, 0), flags(1, 0, 0, 0), flags(1, 1, 0, 0), flags(1, 0, 1, 0))
-    assert score == pytest.approx(math.sqrt(2 / 3 / math.sqrt(3)) / 2)
+def test_clarity_by_hand():
+    first, second = np.array([[1, 0], [1, 0], [0, 1]], bool), np.array([[1, 0], [0, 0], [0, 1]], bool)
+    assert stability(first, second) == pytest.approx((2 / 3 + 1) / 2)
+    # Each topic has one of two equally common words, which smoothing brings to 1.1 in 1.2.
+    assert distinctness(np.eye(2), np.ones(2)) == pytest.approx(math.log(1.1 / 1.2 / 0.5))
 
 
-def test_agreement_prefers_the_better_seeds(model):
-    mixed = {"a": ["invoice", "parcel"], "b": ["courier", "reset"], "c": ["password", "refund"]}
-    texts = planted()[0]
-    worse = SeededTopicModel(mixed, unseeded=0).fit(texts)
-    assert model.evaluate(texts)["agreement"] > worse.evaluate(texts)["agreement"] + 0.1
+def test_clarity_prefers_the_better_seeds(model):
+    texts, vague = planted()[0], {"a": ["customer"], "b": ["today"], "c": ["week"]}
+    worse = SeededTopicModel(vague, config="seed-match").fit(texts)
+    assert model.evaluate(texts)["clarity"] > 2 * worse.evaluate(texts)["clarity"]

@@ -16,7 +16,7 @@ from seedtopic.experiments.recipes import find, shipped, shipped_configs
 
 MOST_CELLS = 10_000
 _PATHS = ("documents", "seeds", "links", "must_links", "word_vectors", "config")
-_DEFAULT_REPORT = ("f1_macro", "test_f1_macro", "npmi", "perplexity", "agreement", "seconds")
+_DEFAULT_REPORT = ("f1_macro", "test_f1_macro", "npmi", "perplexity", "clarity", "seconds")
 
 
 class Options(BaseModel):

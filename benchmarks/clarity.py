@@ -11,8 +11,7 @@ from scipy.stats import spearmanr
 
 from seedtopic import SeedTopicWarning, run_grid
 
-CASES = ("20ng-paper", "dbpedia", "agnews-partial", "cora", "r8", "r8-partial", "searchsnippets", "gnad")
-DOCUMENTS = 4000
+DOCUMENTS = 3000
 GRID = """
 documents = "documents.jsonl"
 label_column = "label"
@@ -26,7 +25,7 @@ free = { unseeded = 8 }
 noisy = { unseeded = 0, wrong_seeds = 2 }
 one-round = { config = "seed-em", unseeded = 0, RefinedTargets.rounds = 1 }
 corex = { config = "corex" }
-z-label-lda = { config = "z-label-lda", ZLabelLda.sweeps = 100 }
+z-label-lda = { config = "z-label-lda", ZLabelLda.sweeps = 50 }
 """
 
 
@@ -38,7 +37,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, correlations = Path(scratch), []
         (folder / "grid.toml").write_text(GRID)
-        for case in load_cases(parser.parse_args().data, CASES):
+        for case in load_cases(parser.parse_args().data):
             train = case.sampled(DOCUMENTS).train
             rows = (
                 json.dumps({"text": t, "label": label})
@@ -52,9 +51,9 @@ def main() -> None:
             results = run_grid(
                 folder / "grid.toml", folder / "out", workers=1, language=case.language
             ).results
-            fits = [
-                (row["agreement"], row["f1_macro"]) for row in results.to_pylist() if row["status"] == "ok"
-            ]
+            # Where a topic has one seed, the three lists are the same, and so are their cells.
+            cells = {row["cell"]: row for row in results.to_pylist()}.values()
+            fits = [(row["clarity"], row["f1_macro"]) for row in cells if row["status"] == "ok"]
             correlations.append(float(spearmanr(fits).statistic))
             print_row([case.name, len(fits), correlations[-1]])
         print_row(["mean", "", sum(correlations) / len(correlations)])
