@@ -51,7 +51,8 @@ class Counted:
         )
 
     def f1(self, scores: Any) -> float:
-        """From the scores of the documents that are not empty."""
+        """From the scores of all documents, or of those that are not empty."""
+        scores = scores[self.filled] if len(scores) > len(self.filled) else scores
         predicted = np.full(self.matrix.shape[0], "", dtype=object)
         predicted[self.filled] = np.array(list(self.keywords), dtype=object)[
             np.asarray(scores).argmax(axis=1)
@@ -84,10 +85,10 @@ def _race(counted: Counted) -> None:
         return model.p_y_given_x
 
     work = {
-        "fit": lambda: ours.fit_transform(counted.matrix, vocabulary=counted.words)[counted.filled],
+        "fit": lambda: ours.fit_transform(counted.matrix, vocabulary=counted.words),
         "topica": fit_keyatm,
         "corextopic": fit_corex,
-        "transform": lambda: ours.transform(counted.matrix)[counted.filled],
+        "transform": lambda: ours.transform(counted.matrix),
         "topica's transform": lambda: keyatm[0].transform(counted.corpus),
     }
     rounds = [{name: timed(run) for name, run in work.items()} for _ in range(3)]
@@ -150,7 +151,7 @@ def sweeps(data: Path) -> None:
             ours("keyatm", "KeyAtm.sweeps"),
             timed(lambda: keyatm.fit(counted.corpus, iters=SWEEPS, progress=False))[0],
         )
-        scores = counted.f1(model.transform(counted.matrix)[counted.filled]), counted.f1(keyatm.doc_topic)
+        scores = counted.f1(model.transform(counted.matrix)), counted.f1(keyatm.doc_topic)
         print_row([f"{SWEEPS} sweeps of keyATM", "topica", own, theirs, f"{theirs / own:.1f}x", *scores])
         _entity_models(data)
 

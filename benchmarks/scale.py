@@ -1,7 +1,6 @@
 """Whole commands in processes of their own, on a synthetic corpus of any size. It needs Linux."""
 
 import csv
-import itertools
 import json
 import random
 import subprocess
@@ -107,10 +106,10 @@ def large_fits(data: Path) -> None:
 COMMANDS = (
     "--help",
     "check DOCS --seeds seeds.json",
-    "fit DOCS --seeds seeds.json --out out --overwrite --threads 1",
-    "fit DOCS --seeds seeds.json --out out --overwrite",
-    "predict out DOCS --out new.csv --overwrite",
-    "evaluate out DOCS --label-column label",
+    "fit DOCS --seeds seeds.json --out DIR --overwrite --threads 1",
+    "fit DOCS --seeds seeds.json --out DIR --overwrite",
+    "predict DIR DOCS --out new.csv --overwrite",
+    "evaluate DIR DOCS --label-column label",
     "suggest DOCS --seeds seeds.json",
     "suggest DOCS --label-column label",
     "explore DOCS band",
@@ -124,14 +123,20 @@ def commands(data: Path) -> None:
     sizes = 2000, LARGE
     print_header("command", *(f"{size:,} documents" for size in sizes))
     with tempfile.TemporaryDirectory() as scratch:
-        folder, cells = Path(scratch), {command: [] for command in COMMANDS}
+        folder = Path(scratch)
         for size in sizes:
             write_synthetic(data, folder, size)
-        for size, command in itertools.product(sizes, COMMANDS):
-            seconds, memory = run(folder, "-m", "seedtopic", *command.replace("DOCS", f"{size}.csv").split())
-            cells[command].append(f"{seconds:.1f} s, {memory:.1f} GiB")
-        for command, row in cells.items():
-            print_row([f"`{command}`", *row])
+        for command in COMMANDS:
+            runs = (
+                run(
+                    folder,
+                    "-m",
+                    "seedtopic",
+                    *command.replace("DOCS", f"{n}.csv").replace("DIR", f"out{n}").split(),
+                )
+                for n in sizes
+            )
+            print_row([f"`{command}`", *(f"{seconds:.1f} s, {memory:.1f} GiB" for seconds, memory in runs)])
 
         (folder / "grid.toml").write_text(
             'documents = "2000.csv"\nseeds = "seeds.json"\nconfig = "seed-match"'

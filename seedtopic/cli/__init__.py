@@ -43,14 +43,18 @@ def _imports_hidden_from_the_collector() -> Iterator[ModuleType]:
 
     Its million objects would otherwise be walked again and again, while it loads and while a file is read.
     """
+    thresholds = gc.get_threshold()
     gc.disable()
     try:
         from seedtopic.cli import commands
 
         gc.freeze()
+        # Each full collection also walks the lists of all documents, which would make a large fit quadratic.
+        gc.set_threshold(2000, 10, 1000)
         gc.enable()
         yield commands
     finally:
+        gc.set_threshold(*thresholds)
         gc.unfreeze()
         gc.enable()
 

@@ -52,12 +52,14 @@ class Counts:
 
 
 def count_words(source: Input, rules: TextRules, patterns: Patterns) -> Counts:
+    spellings: dict[str, str] = {}  # so that the chunks share one copy of each word
+
     def count(chunk: Sequence[Any]) -> _Block:
         tokens = rules.tokenize(chunk, source.pretokenized)
         ones, shape = np.ones(len(tokens.ids), np.float32), (len(chunk), len(tokens.words))
         matrix = sparse.csr_array((ones, tokens.ids.copy(), tokens.offsets.copy()), shape)
         matrix.sum_duplicates()
-        return with_patterns(matrix, tokens.words, tokens)
+        return with_patterns(matrix, list(map(spellings.setdefault, tokens.words, tokens.words)), tokens)
 
     def with_patterns(matrix: sparse.csr_array, words: list[str], tokens: Tokens | None) -> _Block:
         if not patterns or not (found := Matcher(words, rules).count(patterns, matrix, tokens)).nnz:
@@ -86,8 +88,10 @@ def rename_columns(
     # Counts that are in order already, as they often are, need no copy.
     if len(targets) == width and matrix.has_canonical_format and (targets == np.arange(width)).all():
         values, columns = matrix.data[entries], matrix.indices[entries]
-        if values.all() and values.flags.writeable and columns.flags.writeable:
-            return sparse.csr_array((values, columns, offsets - offsets[0]), (len(offsets) - 1, width))
+        if values.min(initial=1) > 0 and values.flags.writeable and columns.flags.writeable:
+            same = sparse.csr_array((values, columns, offsets - offsets[0]), (len(offsets) - 1, width))
+            same.has_canonical_format = True
+            return same
     columns = targets.take(matrix.indices[entries])
     cells = matrix.data[entries] * (columns >= 0), np.maximum(columns, 0), offsets - offsets[0]
     moved = sparse.csr_array(cells, (len(offsets) - 1, width))

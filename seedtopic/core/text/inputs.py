@@ -92,6 +92,9 @@ def _checked_matrix(counts: Any, columns: Sequence[str] | None) -> sparse.csr_ar
             "Give one row for each document and one column for each word."
         )
     matrix = sparse.csr_array(counts, dtype=np.float32)
-    if not np.all(np.isfinite(matrix.data) & (matrix.data >= 0) & (matrix.data == np.rint(matrix.data))):
+    values = matrix.data
+    if not (
+        values.min(initial=0) >= 0 and values.max(initial=0) < np.inf and (values == np.rint(values)).all()
+    ):
         raise SeedTopicError("Counts must be whole numbers, 0 or more. Pass raw counts, not tf-idf weights.")
     return matrix

@@ -1,6 +1,7 @@
 """One collapsed Gibbs sweep. A factor that is None is compiled away."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -17,6 +18,7 @@ from seedtopic.components.models.gibbs.state import (
 compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 inlined = njit(inline="always")
 _LARGEST_EXPONENT = 30.0
+Weight = Any  # float32 or float64, as numba finds it
 
 
 @compiled
@@ -47,13 +49,13 @@ def sweep(
         most = np.diff(pairs.offsets).max()
         odds, effects, divisors = np.empty(most), np.empty((most, K), np.float32), np.empty(K, np.float32)
 
-    def seed_share(k: int, less_seeded: float, less_regular: float) -> float:
+    def seed_share(k: int, less_seeded: Weight, less_regular: Weight) -> float:
         if mixture is None or sizes[k] == 0:
             return 0.0
         seeded, regular = seed_totals[k] - less_seeded + gamma[0], topic_counts[k] - less_regular + gamma[1]
         return share if share >= 0 else seeded / (seeded + regular)
 
-    def scale(document: int, k: int, less_seeded: float, less_regular: float) -> float:
+    def scale(document: int, k: int, less_seeded: Weight, less_regular: Weight) -> float:
         """With this much weight taken out of the topic's two distributions."""
         interest = document_counts[document, k] - less_seeded - less_regular + alphas[groups[document], k]
         return (
