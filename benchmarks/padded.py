@@ -25,7 +25,7 @@ def epochs(data: Path) -> None:
     [case] = load_cases(data, ["dbpedia"])
     seeds = Seeds.parse(case.seeds)
     for words in (2000, 20_000):
-        for batch in (256, 64):
+        for batch in (256, 64) if words == 2000 else (256,):
             bindings = [
                 f"Preprocessing.max_words = {words}",
                 "Preprocessing.min_documents = 2",
