@@ -106,7 +106,7 @@ def test_repeated_ids_are_kept_with_a_warning(read):
         ("a.csv", "", {}, "is empty"),
         ("a.csv", "text\nü\n", {"encoding": "ascii"}, "--encoding"),
         ("a.csv", "text\nx\n", {"encoding": "klingon"}, "--encoding"),
-        ("a.csv.gz", gzip.compress(b"text\nx\n")[:-6], {}, "ended before"),
+        ("a.csv.gz", gzip.compress(b"text\nx\n", mtime=0)[:-6], {}, "ended before"),
         ("a.jsonl", '{"text": "x"}\n{"text": \n', {}, "line 2 is not valid JSON"),
         ("a.jsonl", '["x"]\n', {}, "line 1 is not a JSON object"),
         ("a.jsonl", '{"text": ["x"]}\n', {}, "line 1: 'text' holds a list"),
