@@ -83,8 +83,8 @@ class ConstrainedLda(GibbsModel):
         rows, floor = table_rows(is_linked), float(self.floor)
         graph = _both_ways(rows[must_links], np.ones(len(must_links)), int(is_linked.sum()))
         frequencies = chain.word_counts.sum(axis=1, dtype=np.float64) * self.normalised
-        potential = np.vectorize(load_kernel("models.gibbs.sweep").potential)
-        logs = graph @ potential(chain.word_counts[is_linked], frequencies[is_linked, None], floor)
+        potentials = load_kernel("models.gibbs.sweep").potentials
+        logs = graph @ potentials(chain.word_counts[is_linked], frequencies[is_linked], floor)
         return WordFactors(rows, logs, graph.indptr, graph.indices, floor, frequencies)
 
     def between_sweeps(self, sampling: Sampling) -> None:

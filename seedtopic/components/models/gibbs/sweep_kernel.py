@@ -167,6 +167,18 @@ def potential(count: float, frequency: float, floor: float) -> float:
 
 
 @compiled
+def potentials(counts: Doubles, frequencies: Doubles, floor: float) -> Doubles:
+    """`potential` for words x topics.
+
+    Compiled code may work out a branch that it does not take, and NumPy's loops would report its faults.
+    """
+    table = np.empty(counts.shape)
+    for word, topic in np.ndindex(table.shape):
+        table[word, topic] = potential(counts[word, topic], frequencies[word], floor)
+    return table
+
+
+@compiled
 def _tell_neighbours(factors: WordFactors, word: int, topic: int, count: float, change: int) -> None:
     row, frequency = factors.rows[word], factors.frequencies[word]
     step = potential(count, frequency, factors.floor) - potential(count - change, frequency, factors.floor)
