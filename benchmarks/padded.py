@@ -8,15 +8,15 @@ from peers import timed
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from seedtopic import Dataset
+from seedtopic.components.models.neural import NeuralModel
 from seedtopic.core.corpus import Corpus
-from seedtopic.core.fitting import count_for_fit
-from seedtopic.core.neural import NeuralModel
+from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.problem import Problem
 from seedtopic.core.runtime import limited_threads, repeatable
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.text.inputs import Input
-from seedtopic.experiments.recipes import build_recipe
+from seedtopic.experiments.recipes import load_config
 
 
 def epochs(data: Path) -> None:
@@ -31,8 +31,8 @@ def epochs(data: Path) -> None:
                 "Preprocessing.min_documents = 2",
                 f"Trainer.batch_size = {batch}",
             ]
-            recipe, _ = build_recipe("paper", [*bindings, "Trainer.epochs = 1"])
-            counts = count_for_fit(Input.of(case.train.texts), recipe.preprocessing, seeds, "en")
+            recipe, _ = load_config("paper", [*bindings, "Trainer.epochs = 1"]).build()
+            counts = count_for_seeds(Dataset(case.train), seeds, recipe.preprocessing, "en")
             vocabulary = recipe.preprocessing.choose_vocabulary(counts, seeds.terms)
             matrix = vocabulary.align(counts)
             corpus = Corpus(SparseMatrix.from_scipy(matrix[matrix.sum(axis=1) > 0]))

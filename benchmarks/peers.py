@@ -14,8 +14,8 @@ from corextopic import corextopic
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from seedtopic import SeededTopicModel, read_documents
-from seedtopic.core.fitting import count_for_fit
+from seedtopic import Dataset, SeededTopicModel, read_documents
+from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.vocabulary import Preprocessing
@@ -34,7 +34,7 @@ class Counted:
 
     def __init__(self, case: Case) -> None:
         seeds = Seeds.parse(case.seeds)
-        counts = count_for_fit(Input.of(case.train.texts), Preprocessing(), seeds, case.language)
+        counts = count_for_seeds(Dataset(case.train), seeds, Preprocessing(), case.language)
         vocabulary = Preprocessing().choose_vocabulary(counts, seeds.terms)
         self.case, self.words, self.matrix = case, vocabulary.words, vocabulary.align(counts)
         self.filled = np.flatnonzero(np.diff(self.matrix.indptr))

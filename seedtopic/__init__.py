@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 from seedtopic.errors import SeedTopicError, SeedTopicWarning
 
 if TYPE_CHECKING:
+    from seedtopic.core.dataset import Dataset
     from seedtopic.core.files.documents import read_documents
     from seedtopic.estimator import SeededTopicModel
     from seedtopic.experiments.grid import run_grid
     from seedtopic.experiments.studies import explore, seeds_from_labels
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
+    "Dataset",
     "SeedTopicError",
     "SeedTopicWarning",
     "SeededTopicModel",
@@ -22,6 +24,7 @@ __all__ = [
     "seeds_from_labels",
 ]
 _HOMES = {
+    "Dataset": "core.dataset",
     "SeededTopicModel": "estimator",
     "explore": "experiments.studies",
     "read_documents": "core.files.documents",

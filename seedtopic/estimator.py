@@ -1,7 +1,9 @@
 """The front door: a scikit-learn estimator."""
 
+import functools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,15 +12,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from seedtopic.core.assignments import Assignments
+from seedtopic.core.assignments import Assignments, assign
+from seedtopic.core.config import Config
+from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.seed_files import as_seeds
-from seedtopic.core.fitted import FittedTopics
-from seedtopic.core.fitting import Task, check_choices, count_for_fit, fit_topics
+from seedtopic.core.fitted import Fit
+from seedtopic.core.fitting import count_for_seeds, fit
+from seedtopic.core.guidance import Guidance, resolve_links
 from seedtopic.core.runtime import choose_device, limited_threads
-from seedtopic.core.side_data import SideData, resolve_links
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
-from seedtopic.core.text.inputs import Input, column_words
 from seedtopic.errors import SeedTopicError, require_whole
 from seedtopic.evaluation.drift import TopicOutcome, diagnose
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores, as_labels
@@ -28,8 +31,7 @@ from seedtopic.evaluation.report.page import render
 from seedtopic.evaluation.results import write_results
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
 from seedtopic.evaluation.summary import evaluate
-from seedtopic.experiments.provenance import checked_parameters
-from seedtopic.experiments.recipes import STEM, build_recipe
+from seedtopic.experiments.recipes import load_config
 from seedtopic.experiments.studies import suggest_seeds
 from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
 
@@ -39,9 +41,9 @@ Words = Sequence[str] | None
 class SeededTopicModel(TransformerMixin, BaseEstimator):
     """Sort documents into topics that are each named by a few seed words.
 
-    Wherever a method takes `X`, that is a list or column of texts, a list of token lists, or a SciPy
-    sparse matrix of counts. A matrix needs `vocabulary`, the word of each column; after a fit on a
-    matrix, that fit's vocabulary is the default.
+    Wherever a method takes `X`, that is a list or column of texts, a list of token lists, a SciPy sparse
+    matrix of counts, a `Dataset`, or what `read_documents` or `assign` returned. A matrix needs `vocabulary`,
+    the word of each column; after a fit on a matrix, that fit's vocabulary is the default.
 
     Parameters
     ----------
@@ -51,7 +53,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     bindings : gin bindings to apply on top of the config, such as `["Trainer.steps = 100"]`.
     language : an ISO 639-1 code, "auto" to detect it, or "none" for no stop words.
     stem : whether the forms of a word count as one.
-    random_state : the seed for every random choice.
+    random_state : the seed for every random choice, or a NumPy generator to draw one from.
     device : "cpu", "cuda" or "cuda:N". By default, CUDA where it is available.
     threads : the number of CPU threads. By default torch decides.
     track : True logs each fit to MLflow, in ./mlflow.db unless MLFLOW_TRACKING_URI is set. A string is
@@ -83,7 +85,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         bindings: Sequence[str] = (),
         language: str = "auto",
         stem: bool = False,
-        random_state: int | None = 0,
+        random_state: int | np.random.RandomState | np.random.Generator | None = 0,
         device: str | None = None,
         threads: int | None = None,
         track: bool | str | None = None,
@@ -129,9 +131,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def fit_assign(self, X: Any, **options: Any) -> Assignments:
         """`fit` and then `assign`, counting the words only once. What links added to the fit is kept."""
-        task = self._fit(X, **options)
-        with limited_threads(self.threads):
-            return self._fitted.assign(task.counts, as_fitted=True)
+        return self._fit(X, **options)()
 
     def fit_transform(self, X: Any, y: object = None, **options: Any) -> Any:
         return self.fit_assign(X, **options).proportions
@@ -140,12 +140,17 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         return self.fit_assign(X, **options).topics()
 
     def assign(self, X: Any, *, vocabulary: Words = None) -> Assignments:
-        """Each document's proportions, topic and status. Other methods take the result in place of `X`."""
-        if isinstance(X, Assignments):
-            return X
+        """Each document's proportions, topic and status. Other methods take the result in place of `X`.
+
+        Answers that another fit made are worked out again, from the same counts.
+        """
         fitted = self._require_fitted()
+        if isinstance(X, Assignments) and X.fit is fitted:
+            return X
         with limited_threads(self.threads):
-            return fitted.assign(fitted.count(X, column_words(vocabulary)))
+            return assign(
+                fitted, _dataset(X, fitted.provenance["columns"] if vocabulary is None else vocabulary)
+            )
 
     def transform(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.float32]:
         """Documents x `topic_names_`. Rows sum to 1; a document without a topic has equal proportions."""
@@ -168,12 +173,11 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def check(self, X: Any, *, vocabulary: Words = None) -> SeedCheck:
         """How the seeds occur in these documents. It needs no fit."""
-        parameters, seeds = self._checked_parameters(), as_seeds(self.seeds)
-        recipe, _ = build_recipe(self.config, parameters["bindings"])
+        config, seeds = self._config(), as_seeds(self.seeds)
+        preprocessing = config.build()[0].preprocessing
         with limited_threads(self.threads):
-            source = Input.of(X, column_words(vocabulary))
             return check_seeds(
-                count_for_fit(source, recipe.preprocessing, seeds, parameters["language"]), seeds
+                count_for_seeds(_dataset(X, vocabulary), seeds, preprocessing, config.language), seeds
             )
 
     def diagnose(self, X: Any) -> list[TopicOutcome]:
@@ -196,9 +200,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     ) -> Evidence:
         """What a metric sees: the model's answers, with each document's true topic and links where given."""
         assignments = self.assign(X, vocabulary=vocabulary)
+        assignments = replace(assignments, dataset=assignments.dataset.with_ids(ids))
         names = None if labels is None else as_labels(labels, len(assignments))
-        pairs = None if links is None else resolve_links(links, ids, len(assignments))
-        return Evidence(self._require_fitted(), assignments, names, pairs)
+        pairs = None if links is None else resolve_links(links, assignments.dataset)
+        return Evidence(assignments, names, pairs)
 
     def evaluate(
         self, X: Any, labels: Any = None, *, metrics: Sequence[str | Metric] | None = None, **options: Any
@@ -206,6 +211,12 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         """Every registered metric, or those given. The other arguments are those of `evidence`."""
         with limited_threads(self.threads):
             return evaluate(self.evidence(X, labels, **options), metrics)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Macro F1 against the labels `y`, or `clarity` without any. Higher is better."""
+        metric, name = ("Clarity", "clarity") if y is None else ("F1", "f1_macro")
+        score = self.evaluate(X, y, metrics=[metric])[name]
+        return float("nan") if score is None else score
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the model into the folder `path`."""
@@ -218,9 +229,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     ) -> None:
         """Write what `seedtopic fit` writes for these documents: both tables, the report and the model."""
         with limited_threads(self.threads):
-            write_results(
-                self.evidence(X), None if ids is None else list(ids), Path(path), overwrite=overwrite
-            )
+            write_results(self.evidence(X, ids=ids), Path(path), overwrite=overwrite)
 
     @classmethod
     def load(cls, path: str | Path, *, device: str | None = None, threads: int | None = None) -> Self:
@@ -259,36 +268,31 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         ids: Sequence[object] | None = None,
         rows: Sequence[int] | None = None,
         **side: Any,
-    ) -> Task:
-        parameters, seeds, device = (
-            self._checked_parameters(),
-            as_seeds(self.seeds),
-            choose_device(self.device),
-        )
-        recipe, resolved_config = build_recipe(self.config, parameters["bindings"])
-        given = {name for name, value in side.items() if value is not None}
-        wanted = check_choices(recipe, seeds, parameters["unseeded"], given)
-        source = Input.of(X, column_words(vocabulary))
-        rows = None if rows is None else np.unique(np.arange(len(source))[rows]).tolist()
-        provenance = {"parameters": parameters, "resolved_config": resolved_config, "columns": source.columns}
+    ) -> Callable[[], Assignments]:
+        """Returns a function for the answers on `X`, which are worked out once, and only if wanted."""
+        config, seeds, device = self._config(), as_seeds(self.seeds), choose_device(self.device)
+        dataset = _dataset(X, vocabulary).with_ids(ids)
+        rows = None if rows is None else np.unique(np.arange(len(dataset))[rows]).tolist()
+
+        @functools.cache
+        def answers() -> Assignments:
+            with limited_threads(self.threads):
+                return assign(self._fitted, dataset, as_fitted=True)
+
         with limited_threads(self.threads):
-            counts = count_for_fit(source, recipe.preprocessing, seeds, parameters["language"], rows)
-            task = Task(counts, seeds, rows, SideData.gather(counts, ids, **side), parameters["random_state"])
-            self._adopt(fit_topics(recipe, task, wanted, device, provenance))
+            self._adopt(
+                fit(config, dataset, Guidance.gather(seeds, dataset, **side), device=device, rows=rows)
+            )
             if self.track or (self.track is None and os.environ.get(URI_VARIABLE)):
-                evidence = self.evidence(self._fitted.assign(counts, as_fitted=True).take(rows))
-                self.run_id_ = track_fit(
-                    evidence, Path(), self.track if isinstance(self.track, str) else None
-                )
-        return task
+                uri = self.track if isinstance(self.track, str) else None
+                self.run_id_ = track_fit(Evidence(answers().take(rows)), Path(), uri)
+        return answers
 
-    def _checked_parameters(self) -> dict[str, Any]:
-        parameters = checked_parameters(
-            self.config, self.unseeded, self.bindings, self.language, self.random_state
-        )
-        return parameters | {"bindings": [*parameters["bindings"], *[STEM] * bool(self.stem)]}
+    def _config(self) -> Config:
+        options = {name: getattr(self, name) for name in ("unseeded", "language", "stem", "random_state")}
+        return load_config(self.config, self.bindings, **options)
 
-    def _adopt(self, fitted: FittedTopics) -> None:
+    def _adopt(self, fitted: Fit) -> None:
         self._fitted = fitted
         self.topic_names_ = list(fitted.names)
         self.vocabulary_ = list(fitted.vocabulary.words)
@@ -297,7 +301,11 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         self.resolved_config_ = fitted.provenance["resolved_config"]
         self.run_id_ = None
 
-    def _require_fitted(self) -> FittedTopics:
+    def _require_fitted(self) -> Fit:
         if not hasattr(self, "_fitted"):
             check_is_fitted(self)
         return self._fitted
+
+
+def _dataset(X: Any, vocabulary: Words) -> Dataset:
+    return X.dataset if isinstance(X, Assignments) else Dataset.of(X, vocabulary)

@@ -10,15 +10,14 @@ import torch
 from torch import Tensor
 from torch.testing import assert_close
 
+from seedtopic.components.models.neural import NeuralModel
+from seedtopic.components.tallies import proportions_of
 from seedtopic.core import kinds
 from seedtopic.core.corpus import Corpus
-from seedtopic.core.neural import NeuralModel
-from seedtopic.core.passages import Passages
 from seedtopic.core.problem import Problem
 from seedtopic.core.runtime import repeatable
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.step import Step
 from seedtopic.core.text.counting import count_words
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.rules import TextRules
@@ -66,9 +65,9 @@ def sample_texts() -> list[str]:
 def sample_problem() -> Problem:
     """`sample_texts` with seeds, and with every input that a component can ask for."""
     texts = sample_texts()
-    counts = count_words(Input.of(texts), TextRules(), {})
+    counts = count_words(Input.of(texts), TextRules())
     vocabulary = Vocabulary(counts.words)
-    corpus = Corpus(Passages.of(SparseMatrix.from_scipy(counts.matrix), texts))
+    corpus = Corpus(SparseMatrix.from_scipy(counts.matrix), texts)
     return Problem.of(
         corpus,
         torch.from_numpy(Seeds.parse(_SEEDS).weights(vocabulary)),
@@ -84,6 +83,10 @@ def sample_problem() -> Problem:
 
 def _batch(problem: Problem, rows: list[int] = _ROWS) -> SparseMatrix:
     return problem.corpus.counts.take(torch.tensor(rows))
+
+
+def _inputs(component: kinds.Component, problem: Problem, rows: Iterable[int] = _ROWS) -> dict[str, Any]:
+    return component.used_among(texts=problem.corpus.texts_at(torch.tensor(list(rows))))
 
 
 def _prepare(part: Any, problem: Problem) -> None:
@@ -115,15 +118,17 @@ def _assert_distributions(values: Tensor, dim: int) -> None:
 def _encoder(encoder: kinds.DocumentEncoder, problem: Problem) -> None:
     _prepare(encoder, problem)
     embeddings = torch.randn(problem.shape.words, _EMBEDDING_SIZE, requires_grad=True)
-    encoding = encoder(_batch(problem), embeddings)
+
+    def encode(encoder: kinds.DocumentEncoder, rows: list[int] = _ROWS) -> kinds.Encoding:
+        return encoder(_batch(problem, rows), embeddings, **_inputs(encoder, problem, rows))
+
+    encoding = encode(encoder)
     assert [tuple(part.shape) for part in encoding] == [(4, 3), (4, 3), (4, _EMBEDDING_SIZE)]
     _assert_gradients_reach([embeddings, *encoder.parameters()], encoding)
-    together = encoder.eval()(_batch(problem), embeddings).mean
-    assert torch.equal(encoder(_batch(problem, _ROWS[2:3]), embeddings).mean[0], together[2]), (
-        "it depends on the batch"
-    )
+    together = encode(encoder.eval()).mean
+    assert torch.equal(encode(encoder, _ROWS[2:3]).mean[0], together[2]), "it depends on the batch"
     copy = _restored(encoder, problem.shape, _EMBEDDING_SIZE)
-    assert torch.equal(copy(_batch(problem), embeddings).mean, together), "it changes when it is saved"
+    assert torch.equal(encode(copy).mean, together), "it changes when it is saved"
 
 
 def _word_encoder(encoder: kinds.WordEncoder, problem: Problem) -> None:
@@ -175,7 +180,7 @@ def _loss_source(source: kinds.LossSource, problem: Problem) -> None:
     model.prepare(problem)
     source.prepare(problem)
     source.attach(model)
-    losses = source(Step(model, torch.tensor(_ROWS), _batch(problem)))
+    losses = source(model.step(torch.tensor(_ROWS), _batch(problem)))
     assert losses, "it returns no loss"
     assert all(loss.shape == () and loss.isfinite() for loss in losses.values()), (
         "a loss is not one finite number"
@@ -198,6 +203,69 @@ def _supervision(source: kinds.Supervision, problem: Problem) -> None:
             _assert_distributions(table[table.any(1)], 1)
     if targets.scorer:
         assert_close(targets.scorer(problem.corpus.counts).softmax(1), targets.documents)
+
+
+def _themes(problem: Problem) -> Tensor:
+    return torch.arange(len(problem.corpus)) % len(_SEEDS)
+
+
+def _refinement(refinement: kinds.Refinement, problem: Problem) -> None:
+    strengths = lookup("RefinedTargets").cls().strengths
+    logits, votes = refinement(problem, strengths)
+    assert (logits.shape, votes.shape) == ((60, 3), problem.shape), (
+        "it must give D x K logits and V x K votes"
+    )
+    assert logits.isfinite().all() & votes.isfinite().all(), "a logit or a vote is not finite"
+    assert (logits.argmax(1) == _themes(problem)).float().mean() > 0.9, "it does not find plain themes"
+    swayed = refinement(problem, strengths, [lambda beliefs: torch.tensor([1e3, 0, 0]).expand_as(beliefs)])
+    assert not swayed.logits.argmax(1).any(), "it ignores its views"
+
+
+def _view(view: kinds.View, problem: Problem) -> None:
+    themes = torch.eye(3)[_themes(problem)]
+    view.prepare(problem, kinds.Vectors(themes + 0.1 * torch.randn(60, 3), torch.eye(3)))
+    for scores in (view(themes), view.revise(themes, themes)):
+        assert scores.shape == (60, 3), "it must give D x K scores"
+        assert torch.equal(scores.argmax(1), _themes(problem)), "it contradicts plain vectors and beliefs"
+
+
+def _scorer(scorer: kinds.Scorer, problem: Problem) -> None:
+    themes = torch.eye(3)[_themes(problem)]
+    votes = problem.corpus.tfidf.T @ (themes - 1 / 3)
+    scorer.allocate(problem.shape)
+    scorer.fit(problem, kinds.Refined(5 * themes, votes), torch.ones(60, dtype=torch.bool), 1.0)
+    scorer.calibration.fit(problem, 1.0)
+    logits = scorer.eval()(problem.corpus.counts)
+    assert torch.equal(logits.argmax(1), _themes(problem)), "it does not learn plain themes"
+    assert torch.equal(scorer(_batch(problem)), logits[_ROWS]), "it depends on the batch"
+    assert torch.equal(_restored(scorer, problem.shape)(problem.corpus.counts), logits), (
+        "it changes when it is saved"
+    )
+
+
+def _calibration(calibration: kinds.Calibration, problem: Problem) -> None:
+    scores, confidences = torch.cat([torch.randn(8, 3) / 4, torch.zeros(1, 3)]), []
+    for sharpness in (1.0, 2.0):
+        calibration.allocate(problem.shape)
+        calibration.fit(problem, sharpness)
+        logits = calibration(scores)
+        confidences.append(logits.softmax(1).amax(1).mean())
+    assert logits.isfinite().all(), "a logit is not finite"
+    assert torch.equal(logits[:-1].argsort(1), scores[:-1].argsort(1)), "it changes the order of the topics"
+    assert confidences[0] < confidences[1], "sharpness does not raise the confidence"
+    assert torch.equal(calibration(scores[2:3]), logits[2:3]), "it depends on the batch"
+    assert torch.equal(_restored(calibration, problem.shape)(scores), logits), "it changes when it is saved"
+
+
+def _free_topics(free_topics: kinds.FreeTopics, problem: Problem) -> None:
+    partial = Problem.of(problem.corpus, problem.seeds[:, :2], words=problem.words)
+    for wanted in (1, 2):
+        full = free_topics(partial, wanted)
+        assert full.shape.topics == 2 + wanted, "it does not add as many topics as were asked for"
+        assert torch.equal(full.seeds[:, :2], partial.seeds), "it changes the seeds"
+        assert full.free_start[:, 2:].any(0).all(), "a free topic starts from no document"
+    alone = Problem.of(problem.corpus, problem.seeds[:, :1], words=problem.words)
+    assert free_topics(alone, "auto").shape.topics > 1, "it leaves a single topic without a rival"
 
 
 def _augmentation(augmentation: kinds.Augmentation, problem: Problem) -> None:
@@ -251,20 +319,22 @@ def _metric(metric: Metric, problem: Problem) -> None:
 
 
 def _model(model: kinds.Model, problem: Problem) -> None:
-    counts = problem.corpus.counts
     model.allocate(problem.shape)
     history = model.fit(problem)
     assert all(np.isfinite(losses).all() for losses in history.values())
     with torch.no_grad():
-        proportions = model.eval().proportions(counts)
+        proportions = proportions_of(model.eval(), problem.corpus)
         assert proportions.shape == (60, 3)
         _assert_distributions(proportions[proportions.any(1)], 1)
-        assert torch.equal(model.proportions(_batch(problem)), proportions[_ROWS]), "it depends on the batch"
+        batch, inputs = _batch(problem), _inputs(model, problem)
+        assert torch.equal(model.proportions(batch, **inputs), proportions[_ROWS]), "it depends on the batch"
+        from_logits = model.logits(batch, **inputs).softmax(1).nan_to_num()
+        assert_close(from_logits, proportions[_ROWS], msg="its logits and its proportions disagree")
         assert model.word_scores().shape == problem.seeds.shape
         if (topic_words := model.topic_words()) is not None:
             _assert_distributions(topic_words, 0)
         copy = _restored(model, problem.shape)
-        assert torch.equal(copy.proportions(counts), proportions), "it changes when it is saved"
+        assert torch.equal(proportions_of(copy, problem.corpus), proportions), "it changes when it is saved"
         assert torch.equal(copy.word_scores(), model.word_scores()), "it changes when it is saved"
 
 
@@ -280,6 +350,11 @@ _CONTRACTS: dict[str, tuple[type, Callable[[Any, Problem], None]]] = {
     "decoder": (kinds.Decoder, _decoder),
     "posterior": (kinds.Posterior, _posterior),
     "supervision": (kinds.Supervision, _supervision),
+    "refinement": (kinds.Refinement, _refinement),
+    "view": (kinds.View, _view),
+    "scorer": (kinds.Scorer, _scorer),
+    "calibration": (kinds.Calibration, _calibration),
+    "free_topics": (kinds.FreeTopics, _free_topics),
     "regularizer": (kinds.Regularizer, _loss_source),
     "augmentation": (kinds.Augmentation, _augmentation),
     "optimizer": (kinds.Optimizer, _optimizer),

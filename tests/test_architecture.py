@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import seedtopic
@@ -36,3 +37,19 @@ def test_help_does_not_import_torch():
     assert "predict" in result.stdout
     assert "argparse" in result.stderr
     assert "torch" not in result.stderr
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    imports = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): {
+            node.module
+            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.module != f"seedtopic.{path.parent.name}"
+        }
+        for path in PACKAGE.rglob("*.py")
+    }
+    imports |= {
+        name.removesuffix(".__init__"): found for name, found in imports.items() if name.count(".") > 1
+    }
+    order = list(TopologicalSorter(imports).static_order())
+    assert order.index("seedtopic.core.kinds") < order.index("seedtopic.components.models.neural")

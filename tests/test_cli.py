@@ -176,7 +176,7 @@ def test_demo(run, tmp_path):
     rows = read_csv(tmp_path / "demo/documents.csv")
     assert int(total.replace(",", "")) == len(rows) > 800
     assert int(right.replace(",", "")) == sum(row["id"].split(".")[1] == row["topic"] for row in rows)
-    assert int(right.replace(",", "")) > 0.75 * len(rows)
+    assert int(right.replace(",", "")) > 0.88 * len(rows)
 
 
 def test_a_plugin_is_needed_to_open_a_model_that_uses_it(run, tmp_path):

@@ -1,6 +1,7 @@
 """One contract for every shipped config."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,7 +9,9 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
-from seedtopic import SeededTopicModel
+from seedtopic import Dataset, SeededTopicModel
+from seedtopic.core.assignments import assign
+from seedtopic.core.seeds import Seeds
 from seedtopic.experiments.recipes import shipped_configs
 from support import SEEDLESS, SEEDS, THEMES, estimator_for, planted, read_csv
 
@@ -47,6 +50,14 @@ def test_a_document_scores_the_same_alone_in_a_batch_and_after_loading(shipped, 
 def test_a_fit_repeats_exactly_and_ignores_labels(shipped):
     again = clone(shipped).fit(TEXTS, LABELS[::-1], **estimator_for(shipped.config)[1])
     assert_array_equal(again.transform(TEXTS), shipped.transform(TEXTS))
+
+
+def test_a_negative_seed_leaves_the_other_topics_to_a_long_document(shipped):
+    if shipped.config not in SEEDLESS:
+        seeds = SEEDS | {"billing": [*SEEDS["billing"], "-thanks"]}
+        fit = replace(shipped._fitted, seeds=Seeds.parse(seeds))
+        [topic] = assign(fit, Dataset([f"{THEMES['billing']} " * 200 + "thanks parcel courier"])).topics()
+        assert topic in ("delivery", "login")
 
 
 def test_results_metrics_and_explanations(shipped, tmp_path):

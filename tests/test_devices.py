@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from seedtopic import SeededTopicModel
 from seedtopic.core.runtime import choose_device
 from seedtopic.core.sparse import Pattern, SparseMatrix
-from seedtopic.experiments.recipes import build_recipe, shipped_configs
+from seedtopic.experiments.recipes import load_config, shipped_configs
 from seedtopic.testing import sample_problem
 from support import SEEDS, THEMES, estimator_for, planted
 
@@ -24,7 +24,7 @@ def fitted(config, device):
 def one_step(config, device):
     """The loss terms and gradients of one step on a device, from the same weights on every call."""
     torch.manual_seed(0)
-    problem, model = sample_problem(), build_recipe(config)[0].model
+    problem, model = sample_problem(), load_config(config).build()[0].model
     model.allocate(problem.shape)
     model.prepare(problem)
     model.to(device).eval()

@@ -10,10 +10,11 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from seedtopic import SeededTopicModel, SeedTopicError
-from support import SEEDS, planted
+from seedtopic import SeededTopicModel, SeedTopicError, SeedTopicWarning
+from support import SEEDS, VECTORS, planted
 
 TEXTS, LABELS = planted()
 NEW_TEXTS, NEW_LABELS = planted(45, seed=1)
@@ -36,8 +37,47 @@ def test_fits_in_threads_repeat(model):
 def test_the_callers_torch_settings_do_not_matter(model, request):
     request.addfinalizer(lambda: torch.set_default_dtype(torch.float32))
     torch.set_default_dtype(torch.float64)
-    with torch.no_grad():
-        assert_array_equal(clone(model).fit_transform(TEXTS), model.transform(TEXTS))
+    for mode in (torch.no_grad, torch.inference_mode):
+        with mode():
+            assert_array_equal(clone(model).fit_transform(TEXTS), model.transform(TEXTS))
+
+
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_a_numpy_generator_can_be_the_random_state(model, generator):
+    first, again, other = (
+        clone(model).set_params(random_state=generator(seed)).fit_transform(TEXTS) for seed in (1, 1, 2)
+    )
+    assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_answers_of_another_fit_are_worked_out_again():
+    model = SeededTopicModel(SEEDS, config="seed-em", unseeded=0)
+    answers = model.fit_assign(TEXTS, ids=range(100, 340))
+    assert model.assign(answers) is answers
+    rotated = dict(zip([*SEEDS][1:] + [*SEEDS][:1], SEEDS.values(), strict=True))
+    other = clone(model).set_params(seeds=rotated).fit(answers)
+    assert (model.evaluate(answers, LABELS)["f1_macro"], other.evaluate(answers, LABELS)["f1_macro"]) == (
+        1,
+        0,
+    )
+    model.set_params(seeds=rotated).fit(TEXTS)
+    assert_array_equal(model.predict(answers), other.predict(TEXTS))
+    assert model.assign(answers).table()["id"][0].as_py() == "100"
+    assert model.check(answers) == model.check(TEXTS)
+
+
+def test_a_search_scores_with_labels_and_without():
+    wrong = dict(zip(SEEDS, [["today"], ["week"], ["help"]], strict=True))
+    for labels in (LABELS, None):
+        search = GridSearchCV(SeededTopicModel(config="seed-match"), {"seeds": [wrong, SEEDS]}, cv=2)
+        assert search.fit(TEXTS, labels).best_params_ == {"seeds": SEEDS}
+    assert search.best_estimator_.score(["invoice", "parcel"], ["billing", "billing"]) == pytest.approx(1 / 3)
+
+
+def test_the_default_says_that_it_does_not_use_word_vectors(model):
+    with pytest.warns(SeedTopicWarning, match="does not use --word-vectors"):
+        assert_array_equal(clone(model).fit_transform(TEXTS, word_vectors=VECTORS), model.transform(TEXTS))
 
 
 def test_every_form_of_input_gives_the_same_fit(model):

@@ -4,12 +4,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import gin
+import numpy as np
 import pytest
 
 from seedtopic import SeedTopicError
-from seedtopic.core.trainer import Trainer
-from seedtopic.experiments.recipes import build_recipe
-from seedtopic.registry import load_plugin, register
+from seedtopic.experiments.recipes import load_config
+from seedtopic.registry import load_plugin, private_gin, register
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,8 @@ from seedtopic.registry import load_plugin, register
 )
 def test_a_bad_binding_is_explained(binding, message):
     with pytest.raises(SeedTopicError, match=message):
-        build_recipe("default", [binding])
-    assert gin.config_str() == ""
+        load_config("default", [binding]).build()
+    assert private_gin.gin.config_str() == ""
 
 
 def test_a_config_file_extends_a_shipped_one(tmp_path):
@@ -44,38 +44,45 @@ def test_a_config_file_extends_a_shipped_one(tmp_path):
         "include 'seedtopic/experiments/configs/paper.gin'\n"
         "NeuralModel.supervision = [@SeedWordTargets(), @sharp/SeedWordTargets()]\n"
     )
-    recipe, resolved = build_recipe(file, ["sharp/SeedWordTargets.exponent = 4"])
+    recipe, resolved = load_config(file, ["sharp/SeedWordTargets.exponent = 4"]).build()
     assert [source.exponent for source in recipe.model.supervision] == [3, 4]
     assert "Trainer.batch_size = 256" in resolved
     file.write_text("\nTrainer.epoch = 3\n")
     with pytest.raises(SeedTopicError, match=r"mine\.gin.*line 2"):
-        build_recipe(file)
+        load_config(file).build()
 
 
 def test_an_unknown_config_gets_a_suggestion():
     with pytest.raises(SeedTopicError, match="Did you mean 'seed-em'"):
-        build_recipe("seed_em")
+        load_config("seed_em").build()
 
 
-def test_the_callers_own_bindings_neither_leak_in_nor_get_lost():
-    gin.parse_config("Trainer.most_steps = 7")
-    try:
-        assert not build_recipe("paper")[0].model.trainer.most_steps
-        assert gin.query_parameter("Trainer.most_steps")
-        assert not Trainer().most_steps
-    finally:
-        gin.clear_config()
+def test_a_host_program_that_uses_gin_is_left_alone(request):
+    request.addfinalizer(gin.clear_config)
+
+    @gin.configurable("Trainer", module="host")
+    def their_trainer(steps=1, weights=None):
+        return steps, weights
+
+    gin.parse_config("Trainer.steps = 7")
+    gin.bind_parameter("Trainer.weights", weights := np.ones(2))
+    their_trainer()
+    operative = gin.operative_config_str()
+    assert load_config("paper").build()[0].model.trainer.steps == 500
+    assert gin.operative_config_str() == operative
+    assert their_trainer()[0] == 7
+    assert their_trainer()[1].tolist() == weights.tolist()
 
 
 def test_building_does_not_configure_the_callers_logging(monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
-    build_recipe("default")
+    load_config("default").build()
     assert logging.root.handlers == []
 
 
 def test_threads_build_their_own_configs():
     def epochs(number):
-        return build_recipe("paper", [f"Trainer.epochs = {number}"])[0].model.trainer.epochs
+        return load_config("paper", [f"Trainer.epochs = {number}"]).build()[0].model.trainer.epochs
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(epochs, range(1, 41))) == list(range(1, 41))
@@ -111,17 +118,17 @@ def test_a_mistake_in_an_included_file_gives_the_file_and_the_line(tmp_path, lin
         f"NeuralModel.supervision = [@sharp/SeedWordTargets()]\n{line}\n"
     )
     with pytest.raises(SeedTopicError, match=rf"inner\.gin, line 3: .*{message}"):
-        build_recipe(tmp_path / "outer.gin")
+        load_config(tmp_path / "outer.gin").build()
 
 
 def test_a_config_that_includes_itself(tmp_path):
     (tmp_path / "loop.gin").write_text("include 'loop.gin'\n")
     with pytest.raises(SeedTopicError, match="includes itself"):
-        build_recipe(tmp_path / "loop.gin")
+        load_config(tmp_path / "loop.gin").build()
 
 
 def test_macros_and_blocks():
-    recipe, _ = build_recipe("paper", ["size = 12", "Trainer:\n  steps = %size\n  batch_size = %size"])
+    recipe, _ = load_config("paper", ["size = 12", "Trainer:\n  steps = %size\n  batch_size = %size"]).build()
     assert (recipe.model.trainer.steps, recipe.model.trainer.batch_size) == (12, 12)
 
 
@@ -138,8 +145,8 @@ def test_an_installed_package_registers_through_its_entry_point(tmp_path):
     (metadata / "METADATA").write_text("Metadata-Version: 2.1\nName: theirs\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text("[seedtopic.plugins]\ntheirs = theirs\n")
     script = (
-        "from seedtopic.experiments.recipes import build_recipe\n"
-        "print(build_recipe('paper', ['Trainer.schedule = @Halved()'])[0].model.trainer.schedule(0))"
+        "from seedtopic.experiments.recipes import load_config\n"
+        "print(load_config('paper', ['Trainer.schedule = @Halved()']).build()[0].model.trainer.schedule(0))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "0.5\n"
 

@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from seedtopic.cli import printing
-from seedtopic.core.files.documents import Documents, read_documents, stream_documents
+from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
 from seedtopic.core.files.publishing import publishing, require_writable
 from seedtopic.core.files.seed_files import format_seeds, read_seeds
 from seedtopic.core.files.tables import writer_for
@@ -31,7 +31,6 @@ from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
 from seedtopic.registry import entries, load_plugin
 
 logger = logging.getLogger(__name__)
-_READING = ("text_column", "id_column", "label_column", "split_column", "format", "encoding", "sheet")
 _CHOICES = ("config", "unseeded", "bindings", "language", "stem", "random_state", "device")
 _SIDE_FILES = ("links", "must_links", "word_vectors")
 
@@ -49,9 +48,9 @@ def demo(arguments: Namespace) -> None:
         require_writable(arguments.out, RESULT_FILES, overwrite=arguments.overwrite)
     documents = scipy_docstrings()
     model = SeededTopicModel(SEEDS, unseeded=0, track=False, **_given(arguments, "device"))
-    assignments = model.fit_assign(documents.texts)
+    assignments = model.fit_assign(documents)
     if arguments.out:
-        model.save_results(arguments.out, assignments, documents.ids, overwrite=arguments.overwrite)
+        model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
     printing.print_topics(assignments.sizes(), model.top_words(), SEEDS)
     right = int((assignments.topics() == documents.labels).sum())
     print(
@@ -72,10 +71,8 @@ def fit(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out, RESULT_FILES)
     model, documents = _model(arguments), _read(arguments)
     rows = documents.training_rows()
-    assignments = model.fit_assign(
-        documents.texts, ids=documents.ids, rows=rows, **_given(arguments, *_SIDE_FILES)
-    )
-    model.save_results(arguments.out, assignments, documents.ids, overwrite=arguments.overwrite)
+    assignments = model.fit_assign(documents, rows=rows, **_given(arguments, *_SIDE_FILES))
+    model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
     logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
     printing.print_topics(assignments.sizes(), model.top_words())
     # Last, so that a store that hangs or fails cannot hold up the results.
@@ -90,10 +87,10 @@ def predict(arguments: Namespace) -> None:
     sizes: Counter[str] = Counter()
 
     def tables() -> Iterator[pa.Table]:
-        for batch in stream_documents(arguments.documents, **_given(arguments, *_READING)):
-            assignments = model.assign(batch.texts)
+        for batch in stream_documents(arguments.documents, **_given(arguments, *READING_OPTIONS)):
+            assignments = model.assign(batch)
             sizes.update(assignments.sizes())
-            yield from assignments.tables(batch.ids)
+            yield from assignments.tables()
 
     with publishing(folder, [name], overwrite=arguments.overwrite) as staging:
         write(tables(), staging / name)
@@ -104,9 +101,7 @@ def predict(arguments: Namespace) -> None:
 def evaluate(arguments: Namespace) -> None:
     metrics = summary.choose_metrics(getattr(arguments, "metrics", None))
     model, documents = _load(arguments), _read(arguments)
-    evidence = model.evidence(
-        documents.texts, documents.labels, ids=documents.ids, **_given(arguments, "links")
-    )
+    evidence = model.evidence(documents, documents.labels, **_given(arguments, "links"))
     splits = {name: evidence.take(rows) for name, rows in documents.split_rows().items()} or {"all": evidence}
     scores = {name: summary.evaluate(split, metrics) for name, split in splits.items()}
     if arguments.json:
@@ -179,7 +174,7 @@ def _model(arguments: Namespace) -> SeededTopicModel:
 
 
 def _read(arguments: Namespace) -> Documents:
-    documents = read_documents(arguments.documents, **_given(arguments, *_READING))
+    documents = read_documents(arguments.documents, **_given(arguments, *READING_OPTIONS))
     logger.info("Read %s documents from %s", f"{len(documents.ids):,}", arguments.documents)
     return documents
 

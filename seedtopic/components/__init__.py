@@ -1,6 +1,6 @@
 """The components that ship with seedtopic. The registry imports every module here."""
 
-# These register themselves too, but live in core because the components are built around them.
-from seedtopic.core import neural, recipe
+# It lives in core, and registers itself and the other settings there.
+from seedtopic.core import recipe
 
-__all__ = ["neural", "recipe"]
+__all__ = ["recipe"]

@@ -14,9 +14,7 @@ import platformdirs
 import torch
 from torch import Tensor
 
-from seedtopic.core.passages import Passages
 from seedtopic.core.progress import steps_with_progress
-from seedtopic.core.sparse import SparseMatrix
 from seedtopic.errors import SeedTopicError, import_extra
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,11 +22,6 @@ CACHE_VARIABLE = "SEEDTOPIC_CACHE"
 _MOST_TOKENS = 128
 _MOST_CHARACTERS = 4000
 _TEXTS_BETWEEN_SAVES = 1024
-
-
-def texts_of(counts: SparseMatrix) -> Sequence[str]:
-    assert isinstance(counts, Passages), 'a component that reads texts must say so in "uses"'
-    return counts.texts
 
 
 def sentence_vectors(

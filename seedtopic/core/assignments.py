@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from seedtopic.core.dataset import Dataset
+from seedtopic.core.fitted import Fit
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.tokenizer import as_strings
-from seedtopic.errors import SeedTopicError
 
+_SCORING_BATCH = 8192
 _TABLE_CELLS = 2_000_000
 
 
@@ -29,12 +31,21 @@ class Status(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Assignments:
-    topic_names: list[str]
+    """One fit's answers for a dataset."""
+
+    fit: Fit
+    dataset: Dataset
     proportions: NDArray[np.float32]
     """Documents x topics. A document without a topic has equal proportions."""
     status: NDArray[np.integer]
-    counts: Counts
-    """The documents that were assigned."""
+
+    @property
+    def topic_names(self) -> list[str]:
+        return self.fit.names
+
+    @property
+    def counts(self) -> Counts:
+        return self.fit.count(self.dataset)
 
     def __len__(self) -> int:
         return len(self.status)
@@ -58,19 +69,15 @@ class Assignments:
     def take(self, rows: Sequence[int] | NDArray[np.intp] | None) -> "Assignments":
         if rows is None:
             return self
-        return Assignments(
-            self.topic_names, self.proportions[rows], self.status[rows], self.counts.take(rows)
-        )
+        return Assignments(self.fit, self.dataset.take(rows), self.proportions[rows], self.status[rows])
 
     def table(self, ids: Sequence[object] | None = None) -> pa.Table:
         """The rows of documents.csv. A document without a topic has only its id and status."""
         return pa.concat_tables(self.tables(ids))
 
     def tables(self, ids: Sequence[object] | None = None) -> Iterator[pa.Table]:
-        """`table` in pieces of a bounded size. Without ids, documents are numbered from 1."""
-        ids = range(1, len(self) + 1) if ids is None else list(ids)
-        if len(ids) != len(self):
-            raise SeedTopicError(f"There are {len(ids):,} ids for {len(self):,} documents. Give one each.")
+        """`table` in pieces of a bounded size. The ids are these, the dataset's, or numbers from 1."""
+        ids = self.dataset.with_ids(ids).ids or range(1, len(self) + 1)
         step = _TABLE_CELLS // len(self.topic_names)
         for start in range(0, len(self) or 1, step):
             yield self._table(ids, slice(start, start + step))
@@ -92,3 +99,19 @@ class Assignments:
                 **{f"p_{name}": shares(p) for name, p in zip(self.topic_names, proportions.T, strict=True)},
             }
         )
+
+
+def assign(fit: Fit, dataset: Dataset, *, as_fitted: bool = False) -> Assignments:
+    """With `as_fitted`, this is the dataset of the fit, and keeps what the fit learned from its links."""
+    counts = fit.count(dataset)
+    proportions = np.empty((len(counts), len(fit.names)), np.float32)
+    status = np.full(len(counts), Status.OK, np.int8)
+    for rows, matrix in fit.vocabulary.aligned_blocks(counts, _SCORING_BATCH) if len(counts) else ():
+        proportions[rows] = fit.proportions(matrix, map(dataset.source.text, range(rows.start, rows.stop)))
+        status[rows][np.einsum("dk->d", proportions[rows]) == 0] = Status.NO_MATCH
+        status[rows][np.diff(matrix.indptr) == 0] = Status.NO_KNOWN_WORDS
+    if as_fitted and fit.model.fitted_proportions is not None:
+        proportions[fit.training_rows] = fit.model.fitted_proportions.cpu().numpy()
+    status[np.diff(counts.matrix.indptr) == 0] = Status.EMPTY
+    proportions[status != Status.OK] = 1 / len(fit.names)
+    return Assignments(fit, dataset, proportions, status)

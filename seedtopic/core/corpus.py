@@ -1,5 +1,6 @@
 """The training counts on a device, and the statistics that components share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,17 +9,15 @@ from torch import Tensor
 
 from seedtopic.core.sparse import SparseMatrix
 
+Texts = Sequence[str] | None
+"""Each document as it was written. It is there if a component `uses` "texts"."""
+
 
 def tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
     """`(1 + log count) * idf`, in rows of unit length."""
-    # An encoder and the scorer that it corrects both ask for this.
-    asked_with, result = vars(counts).get("_tfidf", (None, None))
-    if asked_with is not idf:
-        weights = counts.values.log().add_(1).mul_(counts.by_column(idf))
-        lengths = counts.with_values(weights.square()).row_sums().sqrt_()
-        result = counts.with_values(weights.div_(counts.by_row(lengths)))
-        vars(counts)["_tfidf"] = idf, result
-    return result
+    weights = counts.values.log().add_(1).mul_(counts.by_column(idf))
+    lengths = counts.with_values(weights.square()).row_sums().sqrt_()
+    return counts.with_values(weights.div_(counts.by_row(lengths)))
 
 
 def normalize(scores: Tensor, dim: int) -> Tensor:
@@ -31,6 +30,7 @@ class Corpus:
     """Documents x words. No document is empty, and every word occurs."""
 
     counts: SparseMatrix
+    texts: Texts = None
 
     def __len__(self) -> int:
         return self.counts.shape[0]
@@ -64,10 +64,5 @@ class Corpus:
         """Documents x topics: each seed spreads its share of its topic evenly over its documents."""
         return self.presence @ (normalize(seeds, 0) / self.document_frequency[:, None])
 
-    def topic_words(self, proportions: Tensor) -> Tensor:
-        """Words x topics: the word distributions that follow from each document's topic proportions.
-
-        Each topic is smoothed towards the corpus, by a quarter of a token for each word.
-        """
-        smoothing = 0.25 * len(self.word_shares) * self.word_shares[:, None]
-        return normalize(self.counts.T @ proportions + smoothing, 0)
+    def texts_at(self, rows: Tensor) -> Texts:
+        return None if self.texts is None else [self.texts[row] for row in rows.tolist()]

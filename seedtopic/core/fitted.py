@@ -1,6 +1,6 @@
 """A trained model together with the words and names that it was trained on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,30 +10,19 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
-from seedtopic.core.assignments import Assignments, Status
+from seedtopic.core.dataset import Dataset
 from seedtopic.core.kinds import Model
 from seedtopic.core.kinds.base import History
-from seedtopic.core.passages import Passages
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.text.counting import Counts, count_words
+from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.patterns import Matcher, Patterns, find_patterns
 from seedtopic.core.text.vocabulary import Vocabulary
 
-_SCORING_BATCH = 8192
-
-
-def as_batch(
-    model: Model, matrix: sparse.csr_array, texts: Iterable[str], device: torch.device
-) -> SparseMatrix:
-    """Counts in the form that the model reads. `texts` is left untouched unless it needs them."""
-    counts = SparseMatrix.from_scipy(matrix, device)
-    return Passages.of(counts, list(texts)) if "texts" in model.uses else counts
-
 
 @dataclass(frozen=True, eq=False)
-class FittedTopics:
+class Fit:
     model: Model
     vocabulary: Vocabulary
     seeds: Seeds
@@ -67,37 +56,23 @@ class FittedTopics:
             found |= matcher.fits(token)
         return found
 
-    def count(self, documents: Any, columns: Sequence[str] | None = None) -> Counts:
-        source = Input.of(documents, self.provenance["columns"] if columns is None else columns)
-        return count_words(source, self.vocabulary.rules, self.patterns)
-
-    def assign(self, counts: Counts, *, as_fitted: bool = False) -> Assignments:
-        """With `as_fitted`, these are the counts of the fit, and keep what it learned from their links."""
-        proportions = np.empty((len(counts), len(self.names)), np.float32)
-        status = np.empty(len(counts), np.int8)
-        linked = self.model.fitted_proportions if as_fitted else None
-        for rows, matrix in self.vocabulary.aligned_blocks(counts, _SCORING_BATCH) if len(counts) else ():
-            shares = self.proportions(matrix, map(counts.source.text, range(rows.start, rows.stop)))
-            if linked is not None and self.training_rows is not None:
-                first, last = np.searchsorted(self.training_rows, [rows.start, rows.stop])
-                shares[self.training_rows[first:last] - rows.start] = linked[first:last].cpu().numpy()
-            if self._negative_seeds is not None:
-                shares = self._obey_negative_seeds(shares, matrix)
-            status[rows] = np.where(np.einsum("dk->d", shares), Status.OK, Status.NO_MATCH)
-            status[rows][matrix.indptr[1:] == matrix.indptr[:-1]] = Status.NO_KNOWN_WORDS
-            proportions[rows] = shares
-        status[counts.matrix.indptr[1:] == counts.matrix.indptr[:-1]] = Status.EMPTY
-        proportions[status != Status.OK] = 1 / len(self.names)
-        return Assignments(self.names, proportions, status, counts)
+    def count(self, dataset: Dataset) -> Counts:
+        return dataset.counts(self.vocabulary.rules, self.patterns)
 
     @torch.inference_mode()
     def proportions(
         self, matrix: sparse.csr_array, texts: Iterable[str] | None = None
     ) -> NDArray[np.float32]:
-        """The model's own answer for one batch. Without `texts`, a document is its words in any order."""
+        """The answer for one batch. Without `texts`, a document is its words in any order."""
         if texts is None:
             texts = map(Input(matrix, True, self.vocabulary.words).text, range(matrix.shape[0]))
-        return self.model.proportions(as_batch(self.model, matrix, texts, self.device)).cpu().numpy()
+        counts = SparseMatrix.from_scipy(matrix, self.device)
+        inputs = {"texts": list(texts)} if "texts" in self.model.uses else {}
+        if self._negative_seeds is None:
+            return self.model.proportions(counts, **inputs).cpu().numpy()
+        ruled_out = torch.as_tensor((matrix @ self._negative_seeds).toarray() > 0, device=self.device)
+        logits = self.model.logits(counts, **inputs).masked_fill(ruled_out, -torch.inf)
+        return logits.softmax(1).nan_to_num().cpu().numpy()
 
     def ranked_words(self, topic: int, count: int) -> list[int]:
         """The positions of the topic's best words, seeds or not. Its negative seeds are never among them."""
@@ -132,9 +107,3 @@ class FittedTopics:
         table = sparse.csr_array(self.seeds.weights(self.vocabulary, negative=True))
         table.resize(self.word_scores.shape)
         return table if table.nnz else None
-
-    def _obey_negative_seeds(
-        self, shares: NDArray[np.float32], matrix: sparse.csr_array
-    ) -> NDArray[np.float32]:
-        allowed = shares * ((matrix @ self._negative_seeds).toarray() == 0)
-        return allowed / allowed.sum(axis=1, keepdims=True).clip(1e-38)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
-from seedtopic.core.side_data import Pairs, SideData, distinct_pairs, report_unknown
+from seedtopic.core.guidance import Guidance, Pairs, distinct_pairs, report_unknown
 from seedtopic.core.text.tokenizer import ENTITY
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, warn
@@ -40,11 +40,13 @@ class MustLinks:
         self.threshold = threshold
         self.most_pairs = most_pairs
 
-    def choose(self, side: SideData, vocabulary: Vocabulary) -> Pairs | None:
+    def choose(
+        self, guidance: Guidance, vocabulary: Vocabulary, vectors: NDArray[np.float32] | None
+    ) -> Pairs | None:
         is_entity = np.array([word.startswith(ENTITY) for word in vocabulary.words], np.int8)
-        if side.must_links is not None:
-            pairs, similarity = self._listed(side.must_links, vocabulary)
-        elif (vectors := side.vector_table(vocabulary)) is not None:
+        if guidance.must_links is not None:
+            pairs, similarity = self._listed(guidance.must_links, vocabulary)
+        elif vectors is not None:
             pairs, similarity = self._similar(vectors)
         else:
             return None

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from seedtopic.core.corpus import Corpus, normalize
+from seedtopic.core.corpus import Corpus
 from seedtopic.core.text.vocabulary import Sequences
 
 
@@ -61,8 +61,3 @@ class Problem:
         if self.negative_seeds is None:
             return self.free_start < 0
         return self.corpus.counts @ pad(self.negative_seeds, (0, self.shape.topics - self.seeded_topics)) > 0
-
-
-def seed_evidence(corpus: Corpus, seeds: Tensor) -> Tensor:
-    """Documents x topics: the weighted mean tf-idf of each topic's seeds. A shared seed has less say."""
-    return corpus.tfidf @ normalize(seeds * normalize(seeds, 1), 0)

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from seedtopic.core.kinds import Model, Ranking
+from seedtopic.core.kinds import FreeTopics, Model, Ranking
 from seedtopic.core.must_links import MustLinks
 from seedtopic.core.text.vocabulary import Preprocessing
-from seedtopic.registry import register
+from seedtopic.registry import lookup, register
 
 
 @register("settings", "Recipe")
@@ -25,6 +25,7 @@ class Recipe:
         unseeded: NonNegativeInt | Literal["auto"] = 0,
         most_documents: PositiveInt | None = None,
         must_links: MustLinks | None = None,
+        free_topics: FreeTopics | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
@@ -32,3 +33,4 @@ class Recipe:
         self.unseeded = unseeded
         self.most_documents = most_documents
         self.must_links = must_links or MustLinks()
+        self.free_topics = free_topics or lookup("SeedlessClusters").cls()

@@ -2,18 +2,22 @@
 
 import functools
 import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import pyarrow as pa
 import torch
 from threadpoolctl import ThreadpoolController
+from torch.overrides import TorchFunctionMode
 
 from seedtopic.errors import SeedTopicError, require_whole
 
 # torch's random state is global, so fits in different threads take turns.
 _random_state_lock = threading.RLock()
+_RANDOM_FUNCTION = re.compile(r"rand(n|int|perm)?|\w*(normal|uniform|orthogonal)_")
 
 
 def choose_device(name: str | None, position: int | None = None) -> torch.device:
@@ -72,3 +76,15 @@ def repeatable(random_state: int, device: torch.device) -> Iterator[None]:
                 restore.callback(torch.use_deterministic_algorithms, False)
                 torch.use_deterministic_algorithms(True, warn_only=True)
         yield
+
+
+class PrivateRandomState(TorchFunctionMode):
+    """In this thread alone, draw from a generator of our own, which disturbs no fit in another thread."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._generator = torch.Generator()
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        draws = _RANDOM_FUNCTION.fullmatch(getattr(func, "__name__", ""))
+        return func(*args, **{**(kwargs or {}), **({"generator": self._generator} if draws else {})})

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding, embedding_bag, pad
@@ -153,6 +155,12 @@ class SparseMatrix:
         """The columns that are in use, and the matrix of those columns alone."""
         columns, pattern = self.pattern.compaction
         return columns, SparseMatrix(pattern, self.values)
+
+
+def membership(groups: NDArray[np.integer], number: int) -> sparse.csr_array:
+    """Items x groups in SciPy's form, with a 1 for each item's group. An item of group -1 has none."""
+    cells = (groups >= 0).astype(np.float64), groups.clip(0), np.arange(len(groups) + 1)
+    return sparse.csr_array(cells, (len(groups), number))
 
 
 def look_up(table: Tensor, rows: Tensor) -> Tensor:

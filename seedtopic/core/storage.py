@@ -10,28 +10,29 @@ import safetensors.torch
 import torch
 
 from seedtopic import __version__
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
 from seedtopic.core.kinds import Model
+from seedtopic.core.migrations import migrate
 from seedtopic.core.problem import Shape
-from seedtopic.core.runtime import repeatable
+from seedtopic.core.runtime import PrivateRandomState
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import from_spec, to_spec
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST, WEIGHTS = MODEL_FILES = ("model.json", "weights.safetensors")
 MODEL_FOLDER = "model"
 """Where a fit's output folder keeps its model."""
 
 
-def write_model(fitted: FittedTopics, folder: Path) -> None:
+def write_model(fitted: Fit, folder: Path) -> None:
     for name, content in model_files(fitted).items():
         (folder / name).write_bytes(content)
 
 
-def model_files(fitted: FittedTopics) -> dict[str, bytes]:
+def model_files(fitted: Fit) -> dict[str, bytes]:
     """The content of each of `MODEL_FILES`."""
     tensors = {f"model.{name}": tensor for name, tensor in fitted.model.state_dict().items()}
     tensors["word_scores"] = torch.from_numpy(fitted.word_scores)
@@ -52,7 +53,7 @@ def model_files(fitted: FittedTopics) -> dict[str, bytes]:
     return {MANIFEST: json.dumps(manifest).encode(), WEIGHTS: weights}
 
 
-def read_model(folder: Path, device: torch.device) -> FittedTopics:
+def read_model(folder: Path, device: torch.device) -> Fit:
     """Open a model's folder, or the output folder of a fit."""
     if not (folder / MANIFEST).exists() and (folder / MODEL_FOLDER).is_dir():
         folder /= MODEL_FOLDER
@@ -70,36 +71,28 @@ def read_model(folder: Path, device: torch.device) -> FittedTopics:
         ) from None
 
 
-def _read(folder: Path, device: torch.device) -> FittedTopics:
+@torch.inference_mode(False)
+def _read(folder: Path, device: torch.device) -> Fit:
     manifest = json.loads((folder / MANIFEST).read_bytes())
     if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise SeedTopicError(
             f"it has format version {manifest['format_version']!r}, and seedtopic {__version__} reads "
             f"versions up to {FORMAT_VERSION}. Upgrade seedtopic."
         )
-    model: Model = from_spec(manifest["model"])
     weights = (folder / WEIGHTS).read_bytes()
     if manifest.pop("sha256") != _digest(manifest, weights):
         raise SeedTopicError("its files were cut short or altered. Restore them or fit again.")
     tensors = safetensors.torch.load(weights)
-    if manifest["format_version"] == 1:
-        _migrate_from_1(manifest, tensors)
+    migrate(manifest, tensors)
     word_scores = tensors.pop("word_scores").numpy()
-    with repeatable(0, device), device:  # allocating draws random numbers
+    model: Model = from_spec(manifest["model"])
+    with PrivateRandomState(), torch.device("cpu"):
         model.allocate(Shape(*word_scores.shape))
-    model.load_state_dict({name.removeprefix("model."): tensor for name, tensor in tensors.items()})
+    model.load_state_dict({name.removeprefix("model."): t for name, t in tensors.items()}, assign=True)
+    model.to(device)
     vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
     seeds = Seeds.parse(manifest["seeds"])
-    return FittedTopics(
-        model.eval(), vocabulary, seeds, word_scores, manifest["history"], manifest["provenance"]
-    )
-
-
-def _migrate_from_1(manifest: dict[str, Any], tensors: dict[str, torch.Tensor]) -> None:
-    """Version 1 had one way to read text, and scorers that were plainly linear."""
-    manifest["text_rules"] = {}
-    for name in [name for name in tensors if name.endswith("scorer.weights")]:
-        tensors[name.removesuffix("weights") + "typical_lead"] = torch.zeros((), device="cpu")
+    return Fit(model.eval(), vocabulary, seeds, word_scores, manifest["history"], manifest["provenance"])
 
 
 def _digest(manifest: dict[str, Any], weights: bytes) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from seedtopic.core.sparse import membership
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.evaluation.evidence import Evidence
 
@@ -42,10 +43,7 @@ def diagnose(evidence: Evidence) -> list[TopicOutcome]:
     if not len(terms):
         return []
     holders = sparse.csr_array(terms.align(evidence.assignments.counts) > 0, dtype=np.float32)
-    positions = evidence.assignments.positions()
-    given = sparse.csr_array(
-        (positions >= 0, positions.clip(0), np.arange(len(positions) + 1)), (len(positions), len(names))
-    )
+    given = membership(evidence.assignments.positions(), len(names))
     documents = holders.sum(axis=0)
     shares = (holders.T @ given).toarray() / documents.clip(1)[:, None]
     owners = np.pad(seeds.weights(terms) > 0, ((0, 0), (0, len(names) - len(seeds.topics))))

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from seedtopic.core.assignments import Assignments, Status
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
+from seedtopic.core.guidance import Pairs, links_within
 from seedtopic.core.kinds import Component
 from seedtopic.core.names import name_key
-from seedtopic.core.side_data import Pairs, links_within
+from seedtopic.core.text.inputs import one_each
 from seedtopic.errors import SeedTopicError, quoted
 
 Scores = dict[str, float | None]
@@ -24,9 +25,7 @@ Scores = dict[str, float | None]
 
 def as_labels(labels: Any, documents: int) -> list[str]:
     """A list or column of names or numbers as text. A missing label is empty."""
-    if len(labels) != documents:
-        raise SeedTopicError(f"There are {len(labels):,} labels for {documents:,} documents. Give one each.")
-    column = labels if isinstance(labels, pa.Array | pa.ChunkedArray) else pa.array(labels, from_pandas=True)
+    column = pa.array(one_each("labels", labels, documents), from_pandas=True)
     return column.cast(pa.string()).fill_null("").to_pylist()
 
 
@@ -34,10 +33,13 @@ def as_labels(labels: Any, documents: int) -> list[str]:
 class Evidence:
     """A model's answers for some documents, with whatever is known to be true of them."""
 
-    fitted: FittedTopics
     assignments: Assignments
     labels: Sequence[str] | None = None
     links: Pairs | None = None
+
+    @property
+    def fitted(self) -> Fit:
+        return self.assignments.fit
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
@@ -69,7 +71,7 @@ class Evidence:
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Evidence":
         labels = None if self.labels is None else [self.labels[row] for row in rows]
         links = None if self.links is None else links_within(self.links, rows, len(self.assignments))
-        return Evidence(self.fitted, self.assignments.take(rows), labels, links)
+        return Evidence(self.assignments.take(rows), labels, links)
 
     def at_most(self, documents: int) -> "Evidence":
         """A sample, the same on every call, for work that needs no more."""

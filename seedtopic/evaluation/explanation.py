@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
 from seedtopic.core.text.patterns import Matcher
 from seedtopic.evaluation.report.page import render
 
@@ -38,7 +38,7 @@ class Explanation:
 
 
 @torch.no_grad()
-def explain(fitted: FittedTopics, text: str, proportions: NDArray[np.float32], topic: str) -> Explanation:
+def explain(fitted: Fit, text: str, proportions: NDArray[np.float32], topic: str) -> Explanation:
     """A model without a posterior for each word leaves every span without a topic."""
     pieces = list(fitted.vocabulary.rules.spans(text))
     spans = [Span(piece) for piece, _ in pieces]
@@ -55,7 +55,7 @@ def explain(fitted: FittedTopics, text: str, proportions: NDArray[np.float32], t
     return Explanation(topic, float(proportions.max()) if topic else 0.0, spans, fitted.names)
 
 
-def _positions(fitted: FittedTopics, words: list[str]) -> NDArray[np.int32]:
+def _positions(fitted: Fit, words: list[str]) -> NDArray[np.int32]:
     """A word that the vocabulary lacks can still be read through a wildcard."""
     positions, matcher = fitted.vocabulary.find_all(words), Matcher(words, fitted.vocabulary.rules)
     for term, spelling in fitted.patterns.items():

@@ -1,14 +1,13 @@
 """The folder that a fit writes."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
 
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.tables import write_csv
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
 from seedtopic.core.storage import MODEL_FILES, MODEL_FOLDER, write_model
 from seedtopic.evaluation.drift import diagnose
 from seedtopic.evaluation.evidence import Evidence
@@ -20,7 +19,7 @@ RESULT_FILES = ("documents.csv", "topics.csv", REPORT, *(f"{MODEL_FOLDER}/{name}
 _OTHER_WORDS = 20
 
 
-def topic_table(fitted: FittedTopics) -> pa.Table:
+def topic_table(fitted: Fit) -> pa.Table:
     """The rows of topics.csv: each topic's seeds and its best other words."""
     rows = []
     for topic, name in enumerate(fitted.names):
@@ -33,7 +32,7 @@ def topic_table(fitted: FittedTopics) -> pa.Table:
     return pa.Table.from_pylist(rows)
 
 
-def write_results(evidence: Evidence, ids: Sequence[object] | None, folder: Path, *, overwrite: bool) -> None:
+def write_results(evidence: Evidence, folder: Path, *, overwrite: bool) -> None:
     outcomes = diagnose(evidence)
     for outcome in outcomes:
         if outcome.drifted:
@@ -41,7 +40,7 @@ def write_results(evidence: Evidence, ids: Sequence[object] | None, folder: Path
                 "Topic %r drifted: it took %.0f%% of its seeds' documents.", outcome.topic, 100 * outcome.kept
             )
     with publishing(folder, RESULT_FILES, overwrite=overwrite) as staging:
-        write_csv(evidence.assignments.tables(ids), staging / "documents.csv")
+        write_csv(evidence.assignments.tables(), staging / "documents.csv")
         write_csv([topic_table(evidence.fitted)], staging / "topics.csv")
-        (staging / REPORT).write_text(fit_report(evidence, outcomes, ids), encoding="utf-8")
+        (staging / REPORT).write_text(fit_report(evidence, outcomes), encoding="utf-8")
         write_model(evidence.fitted, staging / MODEL_FOLDER)

@@ -8,6 +8,8 @@ from scipy import sparse
 from scipy.special import entr
 
 from seedtopic.core.names import name_key
+from seedtopic.core.seeds import Seeds
+from seedtopic.core.sparse import membership
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.errors import SeedTopicError, quoted, warn
@@ -42,16 +44,14 @@ def informative_words(
     return {name: found for name, found in seeds.items() if found}
 
 
-def more_seeds(evidence: Evidence, words: int) -> dict[str, list[str]]:
-    """The model's seeds, with further words for each topic."""
-    seeds = evidence.fitted.seeds.as_typed()
+def more_seeds(seeds: Seeds, telling: list[list[str]]) -> dict[str, list[str]]:
+    """The seeds, followed by each topic's `telling_words`."""
     return {
-        name: [*seeds[name], *found]
-        for name, found in zip(seeds, _telling_words(evidence, words), strict=False)
+        name: [*own, *found] for (name, own), found in zip(seeds.as_typed().items(), telling, strict=False)
     }
 
 
-def new_themes(evidence: Evidence, words: int) -> dict[str, list[str]]:
+def new_themes(evidence: Evidence, telling: list[list[str]]) -> dict[str, list[str]]:
     """Seeds for the largest free topics. One whose documents often hold seeds is no theme of its own."""
     fitted, positions = evidence.fitted, evidence.assignments.positions()
     seeded, has_seed = len(fitted.seeds.topics), evidence.matrix @ fitted.seed_words > 0
@@ -63,12 +63,11 @@ def new_themes(evidence: Evidence, words: int) -> dict[str, list[str]]:
         3 * holders * sizes[:seeded].sum() <= sizes * holders[:seeded].sum()
     )
     is_theme[:seeded] = False
-    telling = _telling_words(evidence, words)
     largest = (telling[topic] for topic in _best(sizes * is_theme, _MOST_THEMES))
     return {f"new-{'-'.join(found[:2])}": found for found in largest if found}
 
 
-def _telling_words(evidence: Evidence, words: int) -> list[list[str]]:
+def telling_words(evidence: Evidence, words: int) -> list[list[str]]:
     """For each topic, the words that best tell its documents from the others, and that no seed covers yet."""
     fitted, positions = evidence.fitted, evidence.assignments.positions()
     gains, precision = information_gain(
@@ -86,9 +85,7 @@ def information_gain(
     The gain is 0 where the word is no commoner inside the class than outside it.
     """
     total = max(len(classes), 1)
-    members = sparse.csr_array(
-        (np.ones(len(classes)), classes, np.arange(len(classes) + 1)), (len(classes), number)
-    )
+    members = membership(classes, number)
     together = (sparse.csr_array(counts > 0, dtype=np.float64).T @ members).toarray()
     spread, sizes = together.sum(axis=1, keepdims=True), members.sum(axis=0)
     with_word, without = together / spread.clip(1), (sizes - together) / (total - spread).clip(1)

@@ -3,41 +3,16 @@
 import hashlib
 import json
 import platform
-from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seedtopic import __version__
 from seedtopic.core.text.inputs import Input
-from seedtopic.core.text.languages import language_code
-from seedtopic.errors import require_whole
 
 _PACKAGES = ("torch", "numpy", "scipy", "scikit-learn", "gin-config", "pyarrow")
 _BLOCK_ROWS = 10_000
-
-
-def checked_parameters(
-    config: str | Path,
-    unseeded: object,
-    bindings: Sequence[str] | None,
-    language: object,
-    random_state: object,
-) -> dict[str, Any]:
-    """The parameters that decide a result, as plain data."""
-    if unseeded not in (None, "auto"):
-        unseeded = require_whole('unseeded, if not "auto",', unseeded, lowest=0)
-    if random_state is None:
-        random_state = np.random.default_rng().integers(2**32)
-    return {
-        "config": str(config),
-        "unseeded": unseeded,
-        "bindings": [bindings] if isinstance(bindings, str) else list(bindings or ()),
-        "language": language_code(language),
-        "random_state": require_whole("random_state", random_state, lowest=0),
-    }
 
 
 def versions() -> dict[str, str]:

@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from seedtopic import __version__
+from seedtopic.core.assignments import assign
+from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.columns import Column
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
 from seedtopic.core.runtime import choose_device
 from seedtopic.core.storage import MODEL_FOLDER, read_model
 
 
 class TopicPredictor:
-    def __init__(self, fitted: FittedTopics) -> None:
+    def __init__(self, fitted: Fit) -> None:
         self.fitted = fitted
 
     def predict(self, model_input: Any, params: object = None) -> Any:
@@ -25,8 +27,9 @@ class TopicPredictor:
             if text is None and len(names) != 1:
                 raise Column("text", "text", has_option=False).missing_from(list(map(str, names)))
             texts, ids = model_input[names[text or 0]], None if id is None else model_input[names[id]]
-        counts = self.fitted.count([texts] if isinstance(texts, str) else texts)
-        return self.fitted.assign(counts).table(ids).to_pandas()
+        documents = [texts] if isinstance(texts, str) else texts
+        dataset = Dataset(documents, ids, vocabulary=self.fitted.provenance["columns"])
+        return assign(self.fitted, dataset).table().to_pandas()
 
 
 def write_pyfunc(files: Mapping[str, bytes], folder: Path) -> None:

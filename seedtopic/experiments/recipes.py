@@ -1,14 +1,15 @@
-"""Find a config by name or path, and build what it describes."""
+"""Find a config by name or path, and check the options that go with it."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from seedtopic.core.recipe import Recipe
-from seedtopic.errors import SeedTopicError, did_you_mean
-from seedtopic.registry.build import build, has_effect, no_effect
-from seedtopic.registry.statements import Statement, read_bindings, read_config
+import numpy as np
 
-STEM = "Preprocessing.stem = True"
+from seedtopic.core.config import Config
+from seedtopic.core.text.languages import language_code
+from seedtopic.errors import SeedTopicError, did_you_mean, require_whole
+from seedtopic.registry.statements import read_config
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -36,15 +37,27 @@ def summary_line(file: Path) -> str:
     return file.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
 
 
-def config_statements(config: str | Path) -> list[Statement]:
-    return read_config(find("config", config, shipped_configs()))
-
-
-def build_recipe(config: str | Path, bindings: Sequence[str] = ()) -> tuple[Recipe, str]:
-    """Build a shipped config or a gin file. Returns the recipe and the resolved config."""
-    extra = read_bindings(bindings)
-    recipe, resolved = build(Recipe, [*config_statements(config), *extra])
-    for statement in extra:
-        if not has_effect(statement, resolved):
-            raise no_effect(statement)
-    return recipe, resolved
+def load_config(
+    config: str | Path = "default",
+    bindings: Sequence[str] | None = (),
+    *,
+    unseeded: object = None,
+    language: object = "auto",
+    stem: object = False,
+    random_state: object = 0,
+) -> Config:
+    """A shipped config or a gin file, with the options as a user may give them."""
+    free_topics: Any = unseeded
+    if unseeded not in (None, "auto"):
+        free_topics = require_whole('unseeded, if not "auto",', unseeded, lowest=0)
+    if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
+        random_state = int.from_bytes((random_state or np.random.default_rng()).bytes(4))
+    return Config(
+        str(config),
+        read_config(find("config", config, shipped_configs())),
+        [bindings] if isinstance(bindings, str) else list(bindings or ()),
+        free_topics,
+        language_code(language),
+        bool(stem),
+        require_whole("random_state", random_state, lowest=0),
+    )

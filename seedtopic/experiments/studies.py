@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from seedtopic.core.fitting import Task, Unseeded, check_choices, count_for_fit, fit_topics
+from seedtopic.core.assignments import assign
+from seedtopic.core.config import Unseeded
+from seedtopic.core.dataset import Dataset
+from seedtopic.core.fitting import count_for_seeds, fit
+from seedtopic.core.guidance import Guidance
 from seedtopic.core.runtime import choose_device
 from seedtopic.core.seeds import Seeds
-from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.inputs import Input
 from seedtopic.errors import SeedTopicWarning, require_whole
 from seedtopic.evaluation.evidence import Evidence, as_labels
-from seedtopic.evaluation.suggestions import informative_words, more_seeds, new_themes
-from seedtopic.experiments.provenance import checked_parameters
-from seedtopic.experiments.recipes import STEM, build_recipe
+from seedtopic.evaluation.suggestions import informative_words, more_seeds, new_themes, telling_words
+from seedtopic.experiments.recipes import load_config
 from seedtopic.experiments.seed_changes import usable_topics
 
 _MOST_DOCUMENTS = 100_000
@@ -34,8 +35,8 @@ def seeds_from_labels(
     stem: bool = False,
 ) -> dict[str, list[str]]:
     """For each label, the words with the highest information gain, as in the SeededNTM paper."""
-    preprocessing = build_recipe(config, [*bindings, *[STEM] * stem])[0].preprocessing
-    counts = count_for_fit(Input.of(documents), preprocessing, Seeds({}), language)
+    preprocessing = load_config(config, bindings, stem=stem).build()[0].preprocessing
+    counts = count_for_seeds(Dataset.of(documents), Seeds({}), preprocessing, language)
     return informative_words(
         counts, as_labels(labels, len(counts)), preprocessing, require_whole("words", words, 1)
     )
@@ -44,16 +45,22 @@ def seeds_from_labels(
 def suggest_seeds(evidence: Evidence, words: int) -> dict[str, list[str]]:
     """A fitted model's seeds with further words, and then a topic for each theme that they miss."""
     evidence = evidence.at_most(_MOST_DOCUMENTS)
-    fitted, counts = evidence.fitted, evidence.assignments.counts
-    seeds = more_seeds(evidence, words)
+    fitted, dataset = evidence.fitted, evidence.assignments.dataset
+    telling = telling_words(evidence, words)
+    seeds = more_seeds(fitted.seeds, telling)
     if len(fitted.names) == len(seeds):
         # A missing theme can show only in a free topic, so a quick second fit gets some.
-        free = min(1 + len(counts) // _DOCUMENTS_PER_TOPIC // 2, _MOST_FREE_TOPICS // 3)
+        free = min(1 + len(dataset) // _DOCUMENTS_PER_TOPIC // 2, _MOST_FREE_TOPICS // 3)
+        rules, guidance = (
+            fitted.vocabulary.rules,
+            Guidance(usable_topics(fitted.seeds, fitted.count(dataset))),
+        )
+        bindings = [f"Preprocessing.whitespace = {rules.tokens == 'whitespace'}"]
+        config = load_config("seed-em", bindings, unseeded=free, language=rules.language, stem=rules.stem)
         with warnings.catch_warnings(action="ignore", category=SeedTopicWarning):
-            task = Task(counts, usable_topics(fitted.seeds, counts))
-            scout = fit_topics(build_recipe("seed-em")[0], task, free, fitted.device, {})
-        evidence = Evidence(scout, scout.assign(counts))
-    return seeds | {name: found for name, found in new_themes(evidence, words).items() if name not in seeds}
+            evidence = Evidence(assign(fit(config, dataset, guidance, device=fitted.device), dataset))
+        telling = telling_words(evidence, words)
+    return seeds | {name: found for name, found in new_themes(evidence, telling).items() if name not in seeds}
 
 
 @dataclass(frozen=True)
@@ -80,26 +87,22 @@ def explore(
     device: str | None = None,
 ) -> list[Sense]:
     """Seed one topic with the word, beside free ones. After each fit, its best other word gets a topic."""
-    parameters = checked_parameters(config, unseeded, [*bindings, *[STEM] * stem], language, random_state)
+    dataset = Dataset.of(documents)
+    if unseeded is None:
+        unseeded = max(1, min(_MOST_FREE_TOPICS, len(dataset) // _DOCUMENTS_PER_TOPIC))
+    settings = load_config(
+        config, bindings, unseeded=unseeded, language=language, stem=stem, random_state=random_state
+    )
     senses: list[Sense] = []
     set_aside: list[str] = []
-    counts: Counts | None = None
     for _ in range(require_whole("rounds", rounds, 1, 100)):
-        recipe, _ = build_recipe(config, parameters["bindings"])
         seeds = Seeds.parse({seed: [seed] for seed in [word, *set_aside]})
-        counts = counts or count_for_fit(
-            Input.of(documents), recipe.preprocessing, seeds, parameters["language"]
-        )
-        free = max(1, min(_MOST_FREE_TOPICS, len(counts) // _DOCUMENTS_PER_TOPIC))
-        wanted = check_choices(recipe, seeds, free if unseeded is None else unseeded, set())
-        fitted = fit_topics(
-            recipe, Task(counts, seeds, random_state=random_state), wanted, choose_device(device), {}
-        )
+        fitted = fit(settings, dataset, Guidance(seeds), device=choose_device(device))
         seeded = fitted.vocabulary.find_all(seeds.terms)
         words = [
             fitted.vocabulary.words[at] for at in fitted.ranked_words(0, 10 + len(seeded)) if at not in seeded
         ]
-        senses.append(Sense(fitted.assign(counts).sizes()[word], words[:10], list(set_aside)))
+        senses.append(Sense(assign(fitted, dataset).sizes()[word], words[:10], list(set_aside)))
         if not words:
             break
         set_aside.append(words[0])

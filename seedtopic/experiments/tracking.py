@@ -147,7 +147,7 @@ def track_fit(evidence: Evidence, folder: Path, uri: str | None = None) -> str |
     """Log a single fit, with its metrics on the documents that it was given."""
     fitted, tracker = evidence.fitted, Tracker(folder, uri)
     fingerprints = {
-        "fingerprint.data": documents_fingerprint(evidence.assignments.counts.source),
+        "fingerprint.data": documents_fingerprint(evidence.assignments.dataset.source),
         "fingerprint.seeds": fingerprint(fitted.seeds.as_typed()),
     }
     parameters, config = fitted.provenance["parameters"], fitted.provenance["resolved_config"]

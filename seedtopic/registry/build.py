@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-import gin
-
 from seedtopic.errors import SeedTopicError, did_you_mean
 from seedtopic.registry.catalogue import entries
+from seedtopic.registry.private_gin import gin
 from seedtopic.registry.statements import Statement
 
 _Built = TypeVar("_Built")
@@ -22,7 +21,7 @@ def build(root: type[_Built], statements: Sequence[Statement]) -> tuple[_Built, 
     """Build `root`. Returns it with the resolved config: every binding that was used, defaults included."""
     entries()
     _require_known_scopes(statements)
-    with _lock, _logging_left_alone(), _private_config():
+    with _lock, _logging_left_alone(), _cleared_afterwards():
         for statement in statements:
             try:
                 gin.parse_config(statement.text)
@@ -67,17 +66,11 @@ def _logging_left_alone() -> Iterator[None]:
 
 
 @contextmanager
-def _private_config() -> Iterator[None]:
-    """gin's bindings are global, and the calling program may have its own."""
-    theirs, was_locked = gin.config_str(), gin.config_is_locked()
-    gin.clear_config()
+def _cleared_afterwards() -> Iterator[None]:
     try:
         yield
     finally:
         gin.clear_config()
-        gin.parse_config(theirs)
-        if was_locked:
-            gin.finalize()
 
 
 def _require_known_scopes(statements: Sequence[Statement]) -> None:

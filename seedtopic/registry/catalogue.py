@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-import gin
-
 from seedtopic.errors import SeedTopicError, did_you_mean
 from seedtopic.registry.arguments import check_and_record_arguments
 from seedtopic.registry.plugins import load_installed
+from seedtopic.registry.private_gin import gin
 
 KINDS = (
     "model",
@@ -18,6 +17,11 @@ KINDS = (
     "decoder",
     "posterior",
     "supervision",
+    "refinement",
+    "view",
+    "scorer",
+    "calibration",
+    "free_topics",
     "regularizer",
     "augmentation",
     "optimizer",
@@ -64,7 +68,7 @@ def register(kind: str, name: str) -> Callable[[_Class], _Class]:
         if name in _entries and (owner := _entries[name].cls.__module__) != cls.__module__:
             raise SeedTopicError(f"The component name {name!r} is taken by {owner}. Choose another.")
         check_and_record_arguments(cls, name)
-        with gin.config.interactive_mode():
+        with gin.interactive_mode():
             gin.register(name, module="seedtopic")(cls)
         _entries[name] = Entry(kind, name, cls)
         return cls

@@ -8,7 +8,10 @@ from seedtopic.registry.catalogue import entries, lookup
 
 
 def to_spec(value: Any) -> Any:
-    """Describe a component by its registered name and arguments, less those in its `training_only`."""
+    """Describe a component by its registered name and arguments, less those in its `training_only`.
+
+    The components that it took on during its fit, which its `adopted` names, are described with it.
+    """
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple):
@@ -23,7 +26,10 @@ def to_spec(value: Any) -> Any:
         )
     skipped = getattr(value, "training_only", ())
     arguments = {key: to_spec(item) for key, item in recorded_arguments(value).items() if key not in skipped}
-    return {"component": names[type(value)], "arguments": arguments}
+    adopted = {name: to_spec(getattr(value, name)) for name in getattr(value, "adopted", ())}
+    return {"component": names[type(value)], "arguments": arguments} | (
+        {"adopted": adopted} if adopted else {}
+    )
 
 
 def from_spec(spec: Any) -> Any:
@@ -35,4 +41,9 @@ def from_spec(spec: Any) -> Any:
     if "mapping" in spec:
         return {key: from_spec(item) for key, item in spec["mapping"].items()}
     arguments = {key: from_spec(item) for key, item in spec["arguments"].items()}
-    return lookup(spec["component"]).cls(**arguments)
+    component = lookup(spec["component"]).cls(**arguments)
+    for name, part in spec.get("adopted", {}).items():
+        if name not in component.adopted:
+            raise KeyError(name)
+        setattr(component, name, from_spec(part))
+    return component

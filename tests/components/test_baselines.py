@@ -13,7 +13,7 @@ from seedtopic.components.decoders.product import ProductDecoder
 from seedtopic.components.encoders.deep_counts import DeepCounts
 from seedtopic.components.models.cate import representatives
 from seedtopic.components.models.corex import _linear, _marginals
-from seedtopic.core.neural import NeuralModel
+from seedtopic.components.models.neural import NeuralModel
 from seedtopic.testing import sample_problem
 from support import QUICK, SEEDS, THEMES, as_sparse, planted
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from seedtopic.components.trainer import Trainer
 from seedtopic.core.kinds import Regularizer
-from seedtopic.core.trainer import Trainer
 from seedtopic.registry import catalogue, entries, register
 from seedtopic.testing import check_component
 

@@ -17,6 +17,7 @@ from seedtopic.components.encoders.tfidf_embeddings import TfidfEmbeddings
 from seedtopic.components.rankings.lift import DocumentLiftRanking, LiftRanking
 from seedtopic.components.supervision.seed_documents import SeedDocumentTargets
 from seedtopic.components.supervision.seed_words import SeedWordTargets
+from seedtopic.components.tallies import topic_words
 from seedtopic.core.problem import Problem
 from support import as_sparse, make_problem
 
@@ -84,7 +85,7 @@ def test_lift_ranking():
 
 
 def test_topic_words_are_smoothed_counts():
-    shares = B_AGAINST_D.corpus.topic_words(torch.tensor([[1.0, 0], [1, 0], [0, 1], [0, 1]]))
+    shares = topic_words(B_AGAINST_D.corpus.counts, torch.tensor([[1.0, 0], [1, 0], [0, 1], [0, 1]]))
     close(shares[:, 0], (np.array([3, 2, 1, 0]) + np.array([5, 2, 2, 2]) / 11) / 7)
 
 
@@ -124,7 +125,9 @@ def test_replacement_is_uniform_where_all_words_score_alike():
 
 
 def test_document_lift_ranking():
-    model = SimpleNamespace(proportions=lambda counts: torch.tensor([[1.0, 0], [1, 0], [0, 1], [0, 1]]))
+    model = SimpleNamespace(
+        used_among=lambda **_: {}, proportions=lambda counts: torch.tensor([[1.0, 0], [1, 0], [0, 1], [0, 1]])
+    )
     # The first two documents hold a, b, c and a, b. One presence of smoothing is shared 4:2:2:2.
     inside, overall = (
         (np.array([2, 2, 1, 0]) + np.array([0.4, 0.2, 0.2, 0.2])) / 6,

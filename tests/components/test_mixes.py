@@ -6,8 +6,9 @@ from itertools import product
 import pytest
 
 from seedtopic import SeededTopicModel, SeedTopicError
-from seedtopic.core.neural import NeuralModel
-from seedtopic.core.trainer import Trainer
+from seedtopic.components.models.neural import NeuralModel
+from seedtopic.components.tallies import proportions_of
+from seedtopic.components.trainer import Trainer
 from seedtopic.registry import entries
 from seedtopic.testing import instantiate, sample_problem
 from support import SEEDS, SMALL_PAPER, planted
@@ -29,7 +30,7 @@ def train(problem, *parts, **settings):
     model.allocate(problem.shape)
     history = model.fit(problem)
     assert all(math.isfinite(losses[-1]) for losses in history.values())
-    assert model.proportions(problem.corpus.counts).isfinite().all()
+    assert proportions_of(model, problem.corpus).isfinite().all()
     return history
 
 

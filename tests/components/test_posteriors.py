@@ -10,7 +10,7 @@ from torch.testing import assert_close
 
 from seedtopic.components.posteriors.context import ContextPosterior
 from seedtopic.components.posteriors.mean_field import MeanFieldPosterior
-from seedtopic.experiments.recipes import build_recipe
+from seedtopic.experiments.recipes import load_config
 from support import as_sparse
 
 LITERAL = {
@@ -64,7 +64,7 @@ def test_values_and_gradients(posterior, documents, words, topics, seed):
 @pytest.mark.parametrize("posterior", LITERAL)
 def test_the_papers_whole_objective(posterior, problem):
     bindings = [f"NeuralModel.posterior = @{posterior.__name__}()", "NeuralModel.concentration = 0.5"]
-    model = build_recipe("paper", bindings)[0].model
+    model = load_config("paper", bindings).build()[0].model
     model.allocate(problem.shape)
     model.prepare(problem)
     model.eval()  # no dropout and no sampling noise

@@ -8,9 +8,10 @@ from scipy.special import softmax
 from sklearn.linear_model import Ridge
 from torch.testing import assert_close
 
-from seedtopic.components.supervision.refined import RefinedTargets
-from seedtopic.components.supervision.ridge import rank_within, solve_ridge
-from seedtopic.core.anchored_em import anchored_em, size_bias
+from seedtopic.components.refinements.anchored_em import AnchoredEm
+from seedtopic.components.scorers.ridge import solve_ridge
+from seedtopic.components.supervision.refined import RefinedTargets, rank_within
+from seedtopic.core.kinds import Strengths
 from support import as_sparse
 
 
@@ -31,13 +32,15 @@ def test_em_rounds_match_the_documented_formulas(problem):
         others = np.maximum(C - 0.7 * mass / df, 0) * scale + 0.2
         logits = 1.1 * (W @ (emphasis * B) - 0.28 * Q * (W**2 @ (emphasis * scale / others))) + A
         Q = softmax(logits, axis=1)
-    actual, _ = anchored_em(problem, rounds=3, anchor=0.5, smoothing=0.2, size_prior=0)
+    actual, _ = AnchoredEm()(problem, Strengths(rounds=3, anchor=0.5, smoothing=0.2, size_prior=0))
     np.testing.assert_allclose(actual, logits, atol=1e-4)
 
 
 def test_size_bias_is_full_on_skewed_topics_and_absent_on_even_ones():
     def bias(*sizes):
-        return size_bias(50 * torch.eye(2).repeat_interleave(torch.tensor(sizes), dim=0), seeded_topics=2)
+        return AnchoredEm().size_bias(
+            50 * torch.eye(2).repeat_interleave(torch.tensor(sizes), dim=0), seeded_topics=2
+        )
 
     assert_close(bias(89, 9), torch.tensor([math.log(2.3 / 1.5), math.log(0.7 / 1.5)]))
     assert_close(bias(49, 49), torch.zeros(2))

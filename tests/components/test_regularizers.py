@@ -10,13 +10,13 @@ from hypothesis.extra.numpy import arrays
 from torch.testing import assert_close
 
 from seedtopic.components.augmentations.deletion import RandomDeletion, SeedDeletion
+from seedtopic.components.graphs import most_similar, neighbour_pairs, symmetric_graph
 from seedtopic.components.regularizers.document_links import DocumentLinks
 from seedtopic.components.regularizers.keywords import KeywordPenalties
 from seedtopic.components.regularizers.word_links import WordLinks
 from seedtopic.components.schedules.ramps import CosineRamp, LinearRamp
 from seedtopic.components.supervision.seed_documents import SeedDocumentTargets
 from seedtopic.core.corpus import Corpus
-from seedtopic.core.neighbours import most_similar, neighbour_pairs, symmetric_graph
 from support import as_sparse, make_problem
 
 counts = arrays(np.float32, (7, 4), elements=st.integers(0, 3))
@@ -25,7 +25,7 @@ LOGITS = torch.tensor([[0.5, 0.5], [0.8, 0.2], [0.1, 0.9]]).log()
 SEEDS = [[1, 0], [0, 0], [0, 1]]
 
 
-def encode(batch):
+def encode(batch, texts=None):
     return SimpleNamespace(mean=batch @ LOGITS)
 
 

@@ -19,7 +19,7 @@ from seedtopic.components.models.gibbs.seeded_lda import SeededLda, group_scores
 from seedtopic.components.models.gibbs.state import Chain, DocumentPairs
 from seedtopic.components.models.gibbs.stm import Stm, relevance
 from seedtopic.components.models.gibbs.sweep_kernel import sweep
-from seedtopic.core.side_data import distinct_pairs
+from seedtopic.core.guidance import distinct_pairs
 from seedtopic.testing import sample_problem
 from support import as_sparse, make_problem
 

@@ -7,7 +7,7 @@ import torch
 
 from seedtopic import SeededTopicModel, SeedTopicError
 from seedtopic.components.sentences import sentence_vectors
-from support import QUICK, SEEDS, VECTORS, planted
+from support import QUICK, SEEDS, VECTORS, estimator_for, planted
 
 CPU = torch.device("cpu")
 
@@ -66,3 +66,19 @@ def test_word_vectors_place_documents_that_share_no_word_with_any_seeded_one():
     assert model.fit_predict(texts, word_vectors=VECTORS).tolist() == ["a", "b"] * 20
     with pytest.raises(SeedTopicError, match="--word-vectors"):
         model.fit(texts)
+
+
+@pytest.mark.parametrize("config", ["word-vectors", "pretrained"])
+@pytest.mark.parametrize("binding", ["RefinedTargets.sharpness = 0.1", "VectorView.share = 1.0"])
+def test_bindings_reach_the_stages_behind_a_second_view(config, binding):
+    model, inputs = estimator_for(config, bindings=["Trainer.steps = 1"], unseeded=0)
+    usual = model.fit(planted()[0], **inputs).history_
+    assert model.set_params(bindings=[*model.bindings, binding]).fit(planted()[0], **inputs).history_ != usual
+
+
+def test_a_source_without_a_scorer_cannot_stand_alone():
+    model = SeededTopicModel(
+        SEEDS, config="seed-em", bindings=["SupervisionOnly.supervision = @SentenceTargets()"]
+    )
+    with pytest.raises(SeedTopicError, match="offers a scorer"):
+        model.fit(planted()[0])

@@ -16,7 +16,7 @@ from seedtopic.core.text.vocabulary import Preprocessing
 
 
 def count_words(documents, patterns, columns=None, rules=None):
-    return counting.count_words(Input.of(documents, columns), rules or TextRules(), patterns)
+    return counting.count_words(Input.of(documents, columns), rules or TextRules()).with_patterns(patterns)
 
 
 def token_lists(texts):

@@ -8,6 +8,7 @@ import pytest
 from mlflow import MlflowClient
 
 from seedtopic import SeededTopicModel, SeedTopicError, run_grid
+from seedtopic.core import dataset
 from seedtopic.core.seeds import Seeds
 from seedtopic.experiments import tracking
 from seedtopic.experiments.grid import backends, jobs, runner, shipped_grids
@@ -74,8 +75,8 @@ def fitted(monkeypatch):
 
 
 def test_a_grid_shares_its_counting_and_repeats_only_what_changed(fitted, tmp_path, monkeypatch):
-    counted, count_words = [], jobs.count_words
-    monkeypatch.setattr(jobs, "count_words", lambda *given: counted.append(1) or count_words(*given))
+    counted, count_words = [], dataset.count_words
+    monkeypatch.setattr(dataset, "count_words", lambda *given: counted.append(1) or count_words(*given))
     result = run_grid("grid.toml", "out", workers=1)
     rows = read_csv(tmp_path / "out/results.csv")
     assert [(row["variant"], row["random_state"], row["status"]) for row in rows] == [
@@ -164,9 +165,7 @@ def test_wrong_seeds_come_from_other_topics():
 @pytest.mark.parametrize("name", shipped_grids())
 def test_each_cell_of_a_shipped_grid_can_start(name):
     plan = read_plan(name, {"documents": "docs.jsonl", "seeds": "seeds.json"}, repeats=1)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("seedtopic.core.fitting.warn", lambda message: None)
-        assert all(isinstance(job, jobs.Job) for job in runner._prepare(plan))
+    assert all(isinstance(job, jobs.Job) for job in runner._prepare(plan))
     assert {v for table in plan.published.values() for v in table} <= {
         cell.labels["variant"] for cell in plan.cells
     }

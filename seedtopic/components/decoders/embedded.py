@@ -4,9 +4,9 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
+from seedtopic.components.layers import principal_components
 from seedtopic.components.skip_gram import SkipGram
 from seedtopic.core.kinds import Decoder
-from seedtopic.core.layers import principal_components
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.registry import register
 

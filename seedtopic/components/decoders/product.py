@@ -1,8 +1,8 @@
 import torch
 from torch import Tensor, nn
 
+from seedtopic.components.layers import BatchNorm
 from seedtopic.core.kinds import Decoder
-from seedtopic.core.layers import BatchNorm
 from seedtopic.core.problem import Shape
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.registry import register

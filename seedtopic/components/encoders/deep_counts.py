@@ -3,8 +3,8 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
+from seedtopic.components.layers import BatchNorm, Linear
 from seedtopic.core.kinds import DocumentEncoder, Encoding
-from seedtopic.core.layers import BatchNorm, Linear
 from seedtopic.core.problem import Shape
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.registry import register

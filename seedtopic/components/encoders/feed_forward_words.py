@@ -1,8 +1,8 @@
 from pydantic import PositiveInt
 from torch import Tensor
 
+from seedtopic.components.layers import Linear
 from seedtopic.core.kinds import WordEncoder
-from seedtopic.core.layers import Linear
 from seedtopic.core.problem import Shape
 from seedtopic.registry import register
 

@@ -3,8 +3,8 @@
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
+from seedtopic.components.layers import Linear
 from seedtopic.core.kinds import DocumentEncoder, Encoding
-from seedtopic.core.layers import Linear
 from seedtopic.core.problem import Shape
 from seedtopic.registry.arguments import BelowOne
 

@@ -1,8 +1,8 @@
 from torch import Tensor
 
 from seedtopic.components.encoders.hidden_layer import HiddenLayerEncoder
+from seedtopic.components.layers import Linear
 from seedtopic.core.kinds import Encoding
-from seedtopic.core.layers import Linear
 from seedtopic.core.problem import Shape
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.registry import register

@@ -4,11 +4,13 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from seedtopic.components.encoders.tfidf_embeddings import TfidfEmbeddings
-from seedtopic.components.sentences import DEFAULT_MODEL, sentence_vectors, texts_of
+from seedtopic.components.layers import Linear
+from seedtopic.components.sentences import DEFAULT_MODEL, sentence_vectors
+from seedtopic.core.corpus import Texts
 from seedtopic.core.kinds import Encoding
-from seedtopic.core.layers import Linear
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
+from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
 from seedtopic.registry.arguments import BelowOne
 
@@ -41,14 +43,16 @@ class SentenceEncoder(TfidfEmbeddings):
 
     def prepare(self, problem: Problem) -> None:
         super().prepare(problem)
-        self.centre.copy_(self._vectors(problem.corpus.counts, download=True).mean(0))
+        self.centre.copy_(self._vectors(problem.corpus.texts, download=True).mean(0))
 
-    def forward(self, counts: SparseMatrix, embeddings: Tensor) -> Encoding:
+    def forward(self, counts: SparseMatrix, embeddings: Tensor, texts: Texts = None) -> Encoding:
         embedding = self.word_weights(counts).pool(embeddings)
         return self.read_out(
-            self.hidden(embedding) + self.sentence_layer(self._vectors(counts) - self.centre), embedding
+            self.hidden(embedding) + self.sentence_layer(self._vectors(texts) - self.centre), embedding
         )
 
-    def _vectors(self, counts: SparseMatrix, download: bool = False) -> Tensor:
-        vectors = sentence_vectors(self.model, texts_of(counts), self.centre.device, download=download)
+    def _vectors(self, texts: Texts, download: bool = False) -> Tensor:
+        if texts is None:
+            raise SeedTopicError("SentenceEncoder reads texts, so a loss term must give them to `encode`.")
+        vectors = sentence_vectors(self.model, texts, self.centre.device, download=download)
         return pad(vectors, (0, self.width - vectors.shape[1]))

@@ -23,6 +23,3 @@ class TfidfEmbeddings(MeanEmbeddings):
 
     def word_weights(self, counts: SparseMatrix) -> SparseMatrix:
         return tfidf(counts, self.idf)
-
-    def corpus_idf(self) -> Tensor:
-        return self.idf

@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -87,8 +88,11 @@ class Cate(Model):
         return {"prediction_error": errors}
 
     def proportions(self, counts: SparseMatrix) -> Tensor:
+        return self.logits(counts).softmax(1)
+
+    def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
         documents = counts.with_values(counts.values * counts.by_column(self.idf)) @ self.vectors
-        return (_cosines(documents, self.topics) / self.temperature).softmax(1)
+        return _cosines(documents, self.topics) / self.temperature
 
     def topic_words(self) -> None:
         return None

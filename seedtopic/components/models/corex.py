@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -72,7 +73,10 @@ class Corex(Model):
         return {"total_correlation": totals}
 
     def proportions(self, counts: SparseMatrix) -> Tensor:
-        return (counts.with_values(torch.ones_like(counts.values)) @ self.weights + self.bias).softmax(1)
+        return self.logits(counts).softmax(1)
+
+    def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
+        return counts.with_values(torch.ones_like(counts.values)) @ self.weights + self.bias
 
     def topic_words(self) -> None:
         return None

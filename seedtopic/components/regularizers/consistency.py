@@ -2,9 +2,8 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from seedtopic.components.regularizers.divergences import symmetric_divergence
-from seedtopic.core.kinds import Augmentation, Regularizer
+from seedtopic.core.kinds import Augmentation, Regularizer, Step
 from seedtopic.core.problem import Problem
-from seedtopic.core.step import Step
 from seedtopic.registry import register
 
 

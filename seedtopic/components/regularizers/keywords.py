@@ -1,19 +1,14 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from seedtopic.core.kinds import Regularizer
-from seedtopic.core.passages import Passages
+from seedtopic.core.kinds import Network, Regularizer, Step
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.step import Step
 from seedtopic.registry import register
-
-if TYPE_CHECKING:
-    from seedtopic.core.neural import NeuralModel
 
 
 @register("regularizer", "KeywordPenalties")
@@ -42,7 +37,7 @@ class KeywordPenalties(Regularizer):
     def prepare(self, problem: Problem) -> None:
         self.seeds, self.vocabulary = problem.seeds > 0, problem.words
 
-    def attach(self, model: "NeuralModel") -> None:
+    def attach(self, model: Network) -> None:
         is_keyword = self.seeds.clone()
         if (vectors := getattr(model.decoder, "vectors", None)) is not None:
             cosines = normalize(vectors) @ normalize(self.seeds.T.float() @ vectors).T
@@ -56,11 +51,10 @@ class KeywordPenalties(Regularizer):
         rows = torch.arange(len(self.words), device=self.words.device)
         shape = len(rows), len(is_keyword)
         self.alone = SparseMatrix.from_entries(rows, self.words, torch.ones_like(rows).float(), shape)
-        if self.vocabulary:
-            self.alone = Passages.of(self.alone, [self.vocabulary[word] for word in self.words])
+        self.texts = [self.vocabulary[word] for word in self.words] if self.vocabulary else None
 
     def forward(self, step: Step) -> dict[str, Tensor]:
-        errors = (self.wanted - step.model.encode(self.alone).mean.softmax(1)).square().sum(1)
+        errors = (self.wanted - step.model.encode(self.alone, self.texts).mean.softmax(1)).square().sum(1)
         holders = step.counts.pattern.column_sizes.index_select(0, self.words)
         shortfalls = self.wanted * (1 - step.model.decoder().index_select(0, self.words).exp()).square()
         return {

@@ -3,9 +3,9 @@ from typing import Literal
 from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
+from seedtopic.components.graphs import neighbour_pairs
 from seedtopic.components.regularizers.divergences import squared_distance, symmetric_divergence
 from seedtopic.components.regularizers.partners import PartnerAgreement
-from seedtopic.core.neighbours import neighbour_pairs
 from seedtopic.core.problem import Problem
 from seedtopic.registry import register
 

@@ -7,10 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from seedtopic.core.kinds import Regularizer
-from seedtopic.core.neighbours import symmetric_graph
+from seedtopic.components.graphs import symmetric_graph
+from seedtopic.core.kinds import Regularizer, Step
 from seedtopic.core.problem import Problem
-from seedtopic.core.step import Step
 
 
 class PartnerAgreement(Regularizer):
@@ -27,8 +26,8 @@ class PartnerAgreement(Regularizer):
         """N x 2 rows of partners, in either order."""
 
     def prepare(self, problem: Problem) -> None:
-        pairs, self.counts = self.find_pairs(problem), problem.corpus.counts
-        pairs = self.counts.pattern.columns.new_zeros(0, 2) if pairs is None else pairs
+        pairs, self.corpus = self.find_pairs(problem), problem.corpus
+        pairs = self.corpus.counts.pattern.columns.new_zeros(0, 2) if pairs is None else pairs
         graph = symmetric_graph(pairs, len(problem.corpus)).pattern
         # The spare entry gives a document without partners somewhere to point.
         self.offsets, self.partners = graph.offsets, pad(graph.columns, (0, 1))
@@ -37,5 +36,6 @@ class PartnerAgreement(Regularizer):
         starts = self.offsets[step.rows]
         sizes = self.offsets[step.rows + 1] - starts
         drawn = starts + (torch.rand_like(sizes, dtype=torch.float64) * sizes).long()
-        theirs = step.model.encode(self.counts.take(self.partners[drawn])).mean
+        rows = self.partners[drawn]
+        theirs = step.model.encode(self.corpus.counts.take(rows), self.corpus.texts_at(rows)).mean
         return {self.term: (self.distance(step.encoding.mean, theirs) * (sizes > 0)).mean()}

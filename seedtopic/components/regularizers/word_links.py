@@ -3,9 +3,8 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 from seedtopic.components.regularizers.divergences import symmetric_divergence
-from seedtopic.core.kinds import Regularizer
+from seedtopic.core.kinds import Regularizer, Step
 from seedtopic.core.problem import Problem
-from seedtopic.core.step import Step
 from seedtopic.registry import register
 
 

@@ -1,7 +1,7 @@
 """Read a file of documents, whole or in batches."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,8 @@ class Documents:
     texts: list[str]
     labels: list[str] | None = None
     splits: list[str] | None = None
+    columns: dict[str, list[str]] = field(default_factory=dict)
+    """The other columns that were asked for."""
 
     def split_rows(self) -> dict[str, list[int]]:
         """The rows of each split, under its name in lower case."""
@@ -47,7 +49,9 @@ class Documents:
         if rows is None:
             return self
         labels = self.labels and [self.labels[row] for row in rows]
-        return Documents([self.ids[row] for row in rows], [self.texts[row] for row in rows], labels)
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        ids, texts = [self.ids[row] for row in rows], [self.texts[row] for row in rows]
+        return Documents(ids, texts, labels, columns=columns)
 
 
 def stream_documents(
@@ -57,15 +61,17 @@ def stream_documents(
     id_column: str | None = None,
     label_column: str | None = None,
     split_column: str | None = None,
+    keep: Sequence[str] = (),
     format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Iterator[Documents]:
-    """Batches of a bounded size. Without an id column, rows are numbered from 1."""
+    """Batches of a bounded size. `keep` names other columns. Without ids, rows are numbered from 1."""
     columns = [Column("text", text_column), Column("id", id_column or "id", required=id_column is not None)]
     columns += [
         Column(role, name) for role, name in (("label", label_column), ("split", split_column)) if name
     ]
+    columns += [Column(f"kept {name}", name, has_option=False) for name in keep]
     done = 0
     for batch in _batches(read_rows(Path(path), columns, format=format, encoding=encoding, sheet=sheet)):
         texts, ids, *others = zip(*batch, strict=True)
@@ -75,10 +81,14 @@ def stream_documents(
             [text or "" for text in texts],
             extra.get("label"),
             extra.get("split"),
+            {name: extra[f"kept {name}"] for name in keep},
         )
         done += len(batch)
     if not done:
         raise SeedTopicError(f"{path} has a header but no documents.")
+
+
+READING_OPTIONS = tuple(stream_documents.__kwdefaults__ or ())
 
 
 def read_documents(path: str | Path, **options: Any) -> Documents:
@@ -86,12 +96,16 @@ def read_documents(path: str | Path, **options: Any) -> Documents:
     batches = stream_documents(path, **options)
     whole = next(batches)
     for batch in batches:
-        for name, cells in vars(batch).items():
-            if cells is not None:
-                getattr(whole, name).extend(cells)
+        for earlier, cells in zip(_cells(whole), _cells(batch), strict=True):
+            earlier.extend(cells)
     if repeats := len(whole.ids) - len(set(whole.ids)):
         warn(f"{path}: {repeats:,} rows repeat an earlier id. Match the results to them by position.")
     return whole
+
+
+def _cells(documents: Documents) -> list[list[str]]:
+    optional = documents.labels or [], documents.splits or []
+    return [documents.ids, documents.texts, *optional, *documents.columns.values()]
 
 
 def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -1,27 +1,49 @@
 """The base class of each kind of component.
 
-Shapes: B documents in a batch, V words, U distinct words in the batch, K topics, E embedding width.
+Shapes: D training documents, B documents in a batch, V words, U distinct words in the batch, K topics,
+E embedding width.
 """
 
 from seedtopic.core.kinds.base import Component, Model, Ranking
-from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Posterior, WordEncoder
+from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Network, Posterior, WordEncoder
 from seedtopic.core.kinds.objective import Augmentation, LossSource, Regularizer, Supervision, Targets
+from seedtopic.core.kinds.refining import (
+    Calibration,
+    FreeTopics,
+    Refined,
+    Refinement,
+    Scorer,
+    Strengths,
+    Vectors,
+    View,
+)
+from seedtopic.core.kinds.step import Step
 from seedtopic.core.kinds.training import Optimizer, Schedule
 
 __all__ = [
     "Augmentation",
+    "Calibration",
     "Component",
     "Decoder",
     "DocumentEncoder",
     "Encoding",
+    "FreeTopics",
     "LossSource",
     "Model",
+    "Network",
     "Optimizer",
     "Posterior",
     "Ranking",
+    "Refined",
+    "Refinement",
     "Regularizer",
     "Schedule",
+    "Scorer",
+    "Step",
+    "Strengths",
     "Supervision",
     "Targets",
+    "Vectors",
+    "View",
     "WordEncoder",
 ]

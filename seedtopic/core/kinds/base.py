@@ -1,7 +1,7 @@
 """What every component has in common, and the kinds that stand outside the neural model."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
@@ -18,11 +18,20 @@ class Component(nn.Module, ABC):
 
     training_only: ClassVar[tuple[str, ...]] = ()
     """Constructor arguments that a saved model leaves out. Each needs a default."""
+    adopted: ClassVar[tuple[str, ...]] = ()
+    """Attributes in which a fit leaves a component, or None. A saved model names these too."""
     uses: frozenset[str] = frozenset()
-    """The inputs that it reads beside counts: seeds, texts, links, must_links or word_vectors."""
+    """The inputs that it reads beside counts: seeds, texts, links, must_links or word_vectors.
+
+    With "texts", each method that scores documents also gets them, as the argument `texts`.
+    """
 
     def __init__(self) -> None:
         super().__init__()
+
+    def used_among(self, **inputs: Any) -> dict[str, Any]:
+        """Those of these inputs that it `uses`."""
+        return {name: value for name, value in inputs.items() if name in self.uses}
 
 
 class Model(Component):
@@ -44,6 +53,13 @@ class Model(Component):
     @abstractmethod
     def proportions(self, counts: SparseMatrix) -> Tensor:
         """B x V counts to B x K proportions. A row of zeros says that the model has no answer."""
+
+    def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
+        """B x K: the logarithm of `proportions`, up to a constant for each document.
+
+        When the best topic is ruled out, this ranks the rest. Override it if proportions can round to 0.
+        """
+        return self.proportions(counts, **inputs).log()
 
     @abstractmethod
     def topic_words(self) -> Tensor | None:

@@ -5,7 +5,8 @@ from typing import ClassVar, NamedTuple
 
 from torch import Tensor
 
-from seedtopic.core.kinds.base import Component
+from seedtopic.core.corpus import Texts
+from seedtopic.core.kinds.base import Component, Model
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
 
@@ -33,10 +34,6 @@ class DocumentEncoder(Part):
     @abstractmethod
     def forward(self, counts: SparseMatrix, embeddings: Tensor) -> Encoding:
         """Encode B x V counts, given the V x E word embeddings."""
-
-    def corpus_idf(self) -> Tensor | None:
-        """The buffer in which it keeps the corpus's idf, if it does."""
-        return None
 
 
 class WordEncoder(Part):
@@ -87,3 +84,21 @@ class Decoder(Part):
     def word_scores(self) -> Tensor:
         """V x K: the decoder's own ranking of words."""
         return self().exp()
+
+
+class Network(Model):
+    """A model that is made of these parts, as a loss term sees it."""
+
+    decoder: Decoder
+
+    @abstractmethod
+    def encode(self, counts: SparseMatrix, texts: Texts = None) -> Encoding:
+        """Any documents, from their B x V counts."""
+
+    @abstractmethod
+    def encode_words(self, words: Tensor) -> Tensor:
+        """U word positions to U x K logits."""
+
+    @abstractmethod
+    def encode_vectors(self, vectors: Tensor) -> Tensor:
+        """U x E points among the word embeddings to U x K logits."""

@@ -2,19 +2,16 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
 from seedtopic.core.kinds.base import Component
-from seedtopic.core.layers import TfidfScorer
+from seedtopic.core.kinds.network import Network
+from seedtopic.core.kinds.refining import Scorer
+from seedtopic.core.kinds.step import Step
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
-
-if TYPE_CHECKING:
-    from seedtopic.core.neural import NeuralModel
-    from seedtopic.core.step import Step
 
 
 class Augmentation(Component):
@@ -38,11 +35,11 @@ class LossSource(Component):
     def prepare(self, problem: Problem) -> None:
         """Work out whatever depends on the training data, once."""
 
-    def attach(self, model: "NeuralModel") -> None:
+    def attach(self, model: Network) -> None:
         """Look at the prepared model, once. Raise SeedTopicError to refuse it before training."""
 
     @abstractmethod
-    def forward(self, step: "Step") -> dict[str, Tensor]:
+    def forward(self, step: Step) -> dict[str, Tensor]:
         """Named scalar losses, each a mean over the batch. The model multiplies them by `weight`."""
 
 
@@ -58,7 +55,7 @@ class Targets:
     """Training documents x K"""
     words: Tensor | None = None
     """V x K"""
-    scorer: TfidfScorer | None = None
+    scorer: Scorer | None = None
     """Gives the logits of `documents`, and of any other text. A warm start needs both."""
 
 
@@ -87,7 +84,7 @@ class Supervision(LossSource):
         if self.corruption:
             self.corruption.prepare(problem)
 
-    def forward(self, step: "Step") -> dict[str, Tensor]:
+    def forward(self, step: Step) -> dict[str, Tensor]:
         losses = {}
         if self.targets.documents is not None:
             wanted, log_theta = self.targets.documents.index_select(0, step.rows), step.log_theta

@@ -1,14 +1,15 @@
 """Count the words of documents, in chunks and on several threads."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, compress, pairwise
 from operator import length_hint
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
@@ -22,7 +23,7 @@ from seedtopic.errors import SeedTopicError
 # Tokenizing takes several times the text's memory, so each thread takes this many characters at a time.
 _CHUNK_SIZE = 16_000_000
 _MOST_THREADS = 4
-_Block = tuple[sparse.csr_array, list[str]]
+_Block = tuple[sparse.csr_array, Tokens]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,25 +34,33 @@ class Counts:
     words: list[str]
     rules: TextRules
     source: Input
+    tokens: Tokens | None
+    """The documents' words in order. A matrix has none."""
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
     def take(self, rows: Any) -> "Counts":
-        return (
-            self
-            if rows is None
-            else Counts(self.matrix[rows], self.words, self.rules, self.source.take(rows))
-        )
+        if rows is None:
+            return self
+        tokens = None if self.tokens is None else _tokens_of(self.tokens, np.asarray(rows, np.intp))
+        return Counts(self.matrix[rows], self.words, self.rules, self.source.take(rows), tokens)
 
-    def in_order(self) -> Iterator[Tokens] | None:
-        """The tokens again, chunk by chunk, for those who need their order. A matrix has none."""
-        if self.source.columns is not None:
-            return None
-        return (self.rules.tokenize(chunk, self.source.pretokenized) for chunk in _chunks(self.source))
+    def with_patterns(self, patterns: Patterns) -> "Counts":
+        """With a further word for each phrase or wildcard that occurs."""
+        if not patterns:
+            return self
+        found = Matcher(self.words, self.rules).count(patterns, self.matrix, self.tokens)
+        occurs = found.sum(axis=0) > 0
+        words, [targets] = _numbering([[*self.words, *compress(patterns, occurs)]])
+        matrix = rename_columns(sparse.hstack([self.matrix, found[:, occurs]], "csr"), targets, len(words))
+        return replace(self, matrix=matrix, words=words)
 
 
-def count_words(source: Input, rules: TextRules, patterns: Patterns) -> Counts:
+def count_words(source: Input, rules: TextRules) -> Counts:
+    if source.columns is not None:
+        words, targets = _column_numbering(tuple(source.columns))
+        return Counts(rename_columns(source.documents, targets, len(words)), words, rules, source, None)
     spellings: dict[str, str] = {}  # so that the chunks share one copy of each word
 
     def count(chunk: Sequence[Any]) -> _Block:
@@ -59,24 +68,14 @@ def count_words(source: Input, rules: TextRules, patterns: Patterns) -> Counts:
         ones, shape = np.ones(len(tokens.ids), np.float32), (len(chunk), len(tokens.words))
         matrix = sparse.csr_array((ones, tokens.ids.copy(), tokens.offsets.copy()), shape)
         matrix.sum_duplicates()
-        return with_patterns(matrix, list(map(spellings.setdefault, tokens.words, tokens.words)), tokens)
+        return matrix, replace(tokens, words=list(map(spellings.setdefault, tokens.words, tokens.words)))
 
-    def with_patterns(matrix: sparse.csr_array, words: list[str], tokens: Tokens | None) -> _Block:
-        if not patterns or not (found := Matcher(words, rules).count(patterns, matrix, tokens)).nnz:
-            return matrix, words
-        occurs = found.sum(axis=0) > 0
-        return _merge_columns(
-            sparse.hstack([matrix, found[:, occurs]], "csr"), [*words, *compress(patterns, occurs)]
-        )
-
-    if source.columns is not None:
-        blocks = [with_patterns(*_merge_columns(source.documents, source.columns), None)]
-    elif len(chunks := _chunks(source)) == 1:
-        blocks = [count(chunks[0])]
+    if len(chunks := _chunks(source)) == 1:
+        matrix, tokens = count(chunks[0])
     else:
         with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as pool:
-            blocks = list(pool.map(count, chunks))
-    return Counts(*_stack(blocks), rules, source)
+            matrix, tokens = _stack(list(pool.map(count, chunks)))
+    return Counts(matrix, tokens.words, rules, source, tokens)
 
 
 def rename_columns(
@@ -120,11 +119,6 @@ def _numbering(word_lists: Sequence[list[str]]) -> tuple[list[str], list[NDArray
     return words, [np.fromiter(map(place, some), np.int32, len(some)) for some in word_lists]
 
 
-def _merge_columns(matrix: sparse.csr_array, columns: Sequence[str]) -> _Block:
-    words, targets = _column_numbering(tuple(columns))
-    return rename_columns(matrix, targets, len(words)), words
-
-
 @functools.lru_cache(1)  # a model is given matrices with the same columns again and again
 def _column_numbering(columns: tuple[str, ...]) -> tuple[list[str], NDArray[np.int32]]:
     words, [targets] = _numbering([list(map(fold, columns))])
@@ -133,16 +127,28 @@ def _column_numbering(columns: tuple[str, ...]) -> tuple[list[str], NDArray[np.i
 
 def _stack(blocks: list[_Block]) -> _Block:
     """Join blocks of documents that each have their own words. Each block is freed once it is copied."""
-    if len(blocks) == 1:
-        return blocks[0]
-    words, places = _numbering([words for _, words in blocks])
-    offsets = np.cumsum(np.concatenate([[0], *(np.diff(matrix.indptr) for matrix, _ in blocks)]))
-    offsets = offsets.astype(np.int32 if offsets[-1] < 2**31 else np.int64)
+    words, places = _numbering([tokens.words for _, tokens in blocks])
+    offsets = _joined([matrix.indptr for matrix, _ in blocks])
+    token_offsets = _joined([tokens.offsets for _, tokens in blocks])
     values, columns = np.empty(offsets[-1], np.float32), np.empty(offsets[-1], offsets.dtype)
-    done = 0
+    ids, first = np.empty(token_offsets[-1], np.int32), 0
     for targets in places:
-        matrix, _ = blocks.pop(0)
-        values[done : done + matrix.nnz] = matrix.data
-        columns[done : done + matrix.nnz] = targets.take(matrix.indices)
-        done += matrix.nnz
-    return sparse.csr_array((values, columns, offsets), (len(offsets) - 1, len(words))), words
+        matrix, tokens = blocks.pop(0)
+        last = first + matrix.shape[0]
+        values[offsets[first] : offsets[last]] = matrix.data
+        columns[offsets[first] : offsets[last]] = targets.take(matrix.indices)
+        ids[token_offsets[first] : token_offsets[last]] = targets.take(tokens.ids)
+        first = last
+    return sparse.csr_array((values, columns, offsets), (first, len(words))), Tokens(
+        ids, token_offsets, words
+    )
+
+
+def _joined(offsets: Sequence[NDArray[np.integer]]) -> NDArray[Any]:
+    joined = np.cumsum(np.concatenate([[0], *map(np.diff, offsets)]))
+    return joined.astype(np.int32 if joined[-1] < 2**31 else np.int64)
+
+
+def _tokens_of(tokens: Tokens, rows: NDArray[np.intp]) -> Tokens:
+    documents = pa.LargeListArray.from_arrays(tokens.offsets.astype(np.int64), tokens.ids).take(rows)
+    return Tokens(documents.values.to_numpy(), documents.offsets.to_numpy(), tokens.words)

@@ -70,6 +70,14 @@ def column_words(vocabulary: Iterable[str] | Mapping[str, int] | None) -> list[s
     return sorted(vocabulary, key=vocabulary.__getitem__)
 
 
+def one_each(what: str, values: Iterable[Any], documents: int) -> list[Any]:
+    """A list or column with a value for each document, by position."""
+    listed = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
+    if len(listed) != documents:
+        raise SeedTopicError(f"There are {len(listed):,} {what} for {documents:,} documents. Give one each.")
+    return listed
+
+
 def _as_list(documents: Any) -> list[Any]:
     is_table = getattr(documents, "ndim", 1) != 1 or hasattr(documents, "column_names")
     is_one = isinstance(documents, str | bytes | Mapping | PathLike)

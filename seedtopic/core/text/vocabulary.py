@@ -58,11 +58,9 @@ class Vocabulary:
             yield rows, rename_columns(counts.matrix, targets, len(self), rows)
 
     def sequences(self, counts: Counts) -> Sequences | None:
-        if (chunks := counts.in_order()) is None:
+        if (tokens := counts.tokens) is None:
             return None
-        parts = [(self.find_all(tokens.words)[tokens.ids], np.diff(tokens.offsets)) for tokens in chunks]
-        words, sizes = map(np.concatenate, zip(*parts, strict=True))
-        return Sequences(words, np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)]))
+        return Sequences(self.find_all(tokens.words)[tokens.ids], tokens.offsets.astype(np.int64))
 
 
 @register("settings", "Preprocessing")

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from seedtopic.core.corpus import Corpus
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.evaluation.metrics.perplexity import split_tokens
@@ -52,6 +52,6 @@ def distinctness(inside: NDArray[np.floating], overall: NDArray[np.floating]) ->
     return float((xlogy(inside, lift).sum(axis=0) / inside.sum(axis=0).clip(1e-9)).mean())
 
 
-def _positions(fitted: FittedTopics, matrix: sparse.csr_array) -> NDArray[np.intp]:
+def _positions(fitted: Fit, matrix: sparse.csr_array) -> NDArray[np.intp]:
     proportions = fitted.proportions(matrix)
     return np.where(proportions.any(axis=1) & (np.diff(matrix.indptr) > 0), proportions.argmax(axis=1), -1)

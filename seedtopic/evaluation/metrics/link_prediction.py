@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from seedtopic.core.side_data import Pairs
+from seedtopic.core.guidance import Pairs
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.registry import register
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seedtopic import __version__
-from seedtopic.core.fitted import FittedTopics
+from seedtopic.core.fitted import Fit
 from seedtopic.evaluation.drift import TopicOutcome
 from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.explanation import Explanation, explain
@@ -31,7 +31,7 @@ class Example:
     runner_up_share: float
 
 
-def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome], ids: Sequence[object] | None) -> str:
+def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> str:
     fitted, assignments = evidence.fitted, evidence.assignments
     sizes, positions = assignments.sizes(), assignments.positions()
     by_topic = {outcome.topic: outcome for outcome in outcomes}
@@ -47,8 +47,8 @@ def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome], ids: Sequen
             "related": [
                 (fitted.names[k], overlap[position, k]) for k in nearest if overlap[position, k] >= 0.01
             ],
-            "typical": [_example(evidence, row, ids) for row in typical],
-            "borderline": [_example(evidence, row, ids) for row in borderline],
+            "typical": [_example(evidence, row) for row in typical],
+            "borderline": [_example(evidence, row) for row in borderline],
         }
     examples = [example.explanation for topic in topics for example in topic["typical"]]
     return render(
@@ -67,7 +67,7 @@ def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome], ids: Sequen
     )
 
 
-def describe_topics(fitted: FittedTopics) -> list[dict[str, Any]]:
+def describe_topics(fitted: Fit) -> list[dict[str, Any]]:
     """Each topic's name, and its top words with whether each is a seed."""
     topics = []
     for position, name in enumerate(fitted.names):
@@ -107,8 +107,8 @@ def _example_rows(evidence: Evidence, rows: NDArray[np.intp], count: int) -> tup
     return found[0], found[1]
 
 
-def _example(evidence: Evidence, row: int, ids: Sequence[object] | None) -> Example:
-    text, shares = evidence.assignments.counts.source.text(row), evidence.assignments.proportions[row]
+def _example(evidence: Evidence, row: int) -> Example:
+    text, shares = evidence.assignments.dataset.source.text(row), evidence.assignments.proportions[row]
     words = " ".join(text[: 10 * _EXCERPT_CHARACTERS].split())
     excerpt = words if len(words) <= _EXCERPT_CHARACTERS else words[:_EXCERPT_CHARACTERS].rsplit(" ", 1)[0]
     names, order = evidence.fitted.names, np.argsort(-shares, kind="stable")
@@ -116,5 +116,6 @@ def _example(evidence: Evidence, row: int, ids: Sequence[object] | None) -> Exam
         explain(evidence.fitted, excerpt, shares, names[order[0]]),
         order[min(1, len(order) - 1)],
     )
+    ids = evidence.assignments.dataset.ids
     name = str(row + 1 if ids is None else ids[row])[:80]
     return Example(name, explanation, len(excerpt) < len(words), names[second], float(shares[second]))

@@ -9,9 +9,8 @@ from typing import Any
 import joblib
 import torch
 
-from seedtopic.core.text.counting import Counts
 from seedtopic.errors import SeedTopicError, import_extra, require_whole
-from seedtopic.experiments.grid.jobs import Job
+from seedtopic.experiments.grid.jobs import Benchmark, Job
 from seedtopic.experiments.grid.worker import Outcome, run_job
 
 _SECONDS_TO_CONNECT = 15
@@ -41,13 +40,11 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Iterator[Outcome]]
     except (OSError, ValueError) as error:
         raise SeedTopicError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
     with client:
-        # Cells share their counts, which therefore travel once.
-        shared = {id(job.task.counts): job.task.counts for job in jobs}
-        sent = {key: client.submit(_same, counts, pure=False) for key, counts in shared.items()}
+        # Cells share their documents and counts, which therefore travel once.
+        shared = {id(job.data): job.data for job in jobs}
+        sent = {key: client.submit(_same, data, pure=False) for key, data in shared.items()}
         keys = {
-            client.submit(
-                _run_with, _with_counts(job, None), sent[id(job.task.counts)], position, pure=False
-            ): job.key
+            client.submit(_run_with, _with_data(job, None), sent[id(job.data)], position, pure=False): job.key
             for position, job in enumerate(jobs)
         }
 
@@ -65,13 +62,13 @@ def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Iterator[Outcome]]
         yield outcomes()
 
 
-def _same(counts: Counts) -> Counts:
-    return counts
+def _same(data: Benchmark) -> Benchmark:
+    return data
 
 
-def _with_counts(job: Job, counts: Any) -> Job:
-    return replace(job, task=replace(job.task, counts=counts))
+def _with_data(job: Job, data: Any) -> Job:
+    return replace(job, data=data)
 
 
-def _run_with(job: Job, counts: Counts, position: int) -> Outcome:
-    return run_job(_with_counts(job, counts), position)
+def _run_with(job: Job, data: Benchmark, position: int) -> Outcome:
+    return run_job(_with_data(job, data), position)

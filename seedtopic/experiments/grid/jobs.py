@@ -1,31 +1,41 @@
 """Turn cells into jobs of plain data. Each file is read once, and each corpus counted once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from seedtopic import __version__
-from seedtopic.core.files.documents import Documents, read_documents
+from seedtopic.core.choices import free_topics_wanted, usable_inputs
+from seedtopic.core.config import Config, Unseeded
+from seedtopic.core.dataset import Dataset
+from seedtopic.core.files.documents import READING_OPTIONS, read_documents
 from seedtopic.core.files.seed_files import read_seeds
-from seedtopic.core.fitting import Task, Unseeded, check_choices, choose_rules, usable_inputs
+from seedtopic.core.fitting import count_for_seeds
+from seedtopic.core.guidance import Guidance, Pairs
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.seeds import Seeds
-from seedtopic.core.side_data import Pairs, SideData
-from seedtopic.core.text.counting import Counts, count_words
-from seedtopic.core.text.inputs import Input
-from seedtopic.core.text.patterns import find_patterns
+from seedtopic.core.text.counting import Counts
 from seedtopic.experiments import seed_changes
 from seedtopic.experiments.grid.plan import Options
-from seedtopic.experiments.provenance import checked_parameters, documents_fingerprint, fingerprint
-from seedtopic.experiments.recipes import STEM, config_statements
+from seedtopic.experiments.provenance import documents_fingerprint, fingerprint
+from seedtopic.experiments.recipes import load_config
 from seedtopic.registry import entries
-from seedtopic.registry.build import build, has_effect
+from seedtopic.registry.build import has_effect
 from seedtopic.registry.plugins import Plugin, loaded_plugins
 from seedtopic.registry.statements import Statement, read_bindings
 
-_READING = {"text_column", "id_column", "label_column", "split_column", "format", "encoding", "sheet"}
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """A file's documents, and beside them what a fit must not see."""
+
+    dataset: Dataset
+    labels: list[str] | None
+    splits: dict[str, list[int]]
+    training_rows: list[int] | None
+    fingerprint: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,14 +44,12 @@ class Job:
 
     key: str
     """Changes with the config, the data, the seeds or the plug-ins, and with nothing else."""
-    statements: list[Statement]
+    config: Config
+    resolved_config: str
     plugins: list[Plugin]
-    task: Task
-    unseeded: Unseeded
-    provenance: dict[str, Any]
+    data: Benchmark
+    guidance: Guidance
     fingerprints: dict[str, str]
-    labels: list[str] | None
-    splits: dict[str, list[int]]
     links_to_predict: Pairs | None
     device: str | None
     threads: int | None
@@ -52,70 +60,54 @@ class JobMaker:
         self.effective: dict[Statement, bool] = {}
         """Each extra binding, and whether any cell's config used it."""
         self._made: dict[object, Any] = {}
+        self._plugins = loaded_plugins(entry.cls.__module__ for entry in entries())
+        self._software = [__version__, sorted(plugin.fingerprint for plugin in self._plugins)]
 
     def job(self, options: Options) -> Job:
-        bindings = [*options.bindings, *[STEM] * options.stem]
-        parameters = checked_parameters(
-            options.config, options.unseeded, bindings, options.language, options.random_state
-        )
-        statements, recipe, resolved = self._once(
-            (options.config, *bindings), self._build, options.config, bindings
-        )
-        reading = options.model_dump(include=_READING)
-        corpus = options.documents, *sorted(reading.items())
-        documents, source, data = self._once(corpus, _read, options.documents, reading)
+        settings = options.config, tuple(options.bindings), options.language, options.stem
+        config, recipe, resolved = self._once(settings, self._build, *settings)
+        reading = options.model_dump(include=set(READING_OPTIONS))
+        data = self._once((options.documents, repr(reading)), _read, options.documents, reading)
         all_seeds = Seeds.parse(
             options.seeds and self._once(("seeds", options.seeds), read_seeds, options.seeds)
         )
 
-        rows, preprocessing = documents.training_rows(), recipe.preprocessing
-        reading_as = corpus, parameters["language"], preprocessing.whitespace, preprocessing.stem
-        rules = self._once(reading_as, choose_rules, source, preprocessing, parameters["language"], rows)
-        patterns = find_patterns(all_seeds.terms if "seeds" in recipe.model.uses else (), rules)
-        counted = corpus, rules, tuple(patterns)
-        counts = self._once(counted, count_words, source, rules, patterns)
+        # Counting here, once, spares each worker its own.
+        used_seeds = all_seeds if "seeds" in recipe.model.uses else Seeds({})
+        counts = count_for_seeds(
+            data.dataset, used_seeds, recipe.preprocessing, config.language, data.training_rows
+        )
         files = options.links, options.must_links, options.word_vectors
-        side = self._once((counted, files), SideData.gather, counts, documents.ids, *files)
+        given = self._once((data, counts.rules, files), _gather, data.dataset, counts, files)
 
         seeds, unseeded = _seeds_for(options, recipe, all_seeds, counts)
-        seen, links_to_predict = _side_for(options, recipe, side)
-        wanted = check_choices(recipe, seeds, unseeded, seen.given)
-        task = Task(counts, seeds, rows, seen, options.random_state)
-        fingerprints = {"data": data, "seeds": fingerprint(seeds.as_typed())}
+        seen, links_to_predict = _side_for(options, recipe, given)
+        wanted = free_topics_wanted(recipe, seeds, unseeded)
+        fingerprints = {"data": data.fingerprint, "seeds": fingerprint(seeds.as_typed())}
         inputs = [fingerprints, resolved, counts.rules, wanted, options.random_state, seen, links_to_predict]
-        plugins = loaded_plugins(entry.cls.__module__ for entry in entries())
-        key = fingerprint([__version__, inputs, sorted(plugin.fingerprint for plugin in plugins)])[:12]
-        # A saved model keeps only the bindings that it used, so that it can be fitted again.
-        parameters |= {
-            "bindings": [b for b in bindings if all(has_effect(s, resolved) for s in read_bindings([b]))]
-        }
-        provenance = {
-            "parameters": parameters | {"unseeded": unseeded},
-            "resolved_config": resolved,
-            "columns": None,
-        }
         return Job(
-            key,
-            statements,
-            plugins,
-            task,
-            wanted,
-            provenance,
+            fingerprint([self._software, inputs])[:12],
+            replace(config, unseeded=unseeded, random_state=options.random_state),
+            resolved,
+            self._plugins,
+            data,
+            replace(seen, seeds=seeds),
             fingerprints,
-            documents.labels,
-            documents.split_rows(),
             links_to_predict,
             options.device,
             options.threads,
         )
 
-    def _build(self, config: str, bindings: list[str]) -> tuple[list[Statement], Recipe, str]:
-        extra = read_bindings(bindings)
-        statements = [*config_statements(config), *extra]
-        recipe, resolved = build(Recipe, statements)
+    def _build(
+        self, name: str, bindings: Sequence[str], language: str, stem: bool
+    ) -> tuple[Config, Recipe, str]:
+        """One grid can hold several models, so a cell keeps only the bindings that its own model uses."""
+        config, extra = load_config(name, language=language, stem=stem), read_bindings(bindings)
+        recipe, resolved = replace(config, statements=[*config.statements, *extra]).build()
         for statement in extra:
             self.effective[statement] = self.effective.get(statement) or has_effect(statement, resolved)
-        return statements, recipe, resolved
+        used = [statement.text for statement in extra if has_effect(statement, resolved)]
+        return replace(config, bindings=used), recipe, resolved
 
     def _once(self, key: object, make: Callable[..., Any], *arguments: Any) -> Any:
         if key not in self._made:
@@ -123,10 +115,15 @@ class JobMaker:
         return self._made[key]
 
 
-def _read(path: str, reading: dict[str, Any]) -> tuple[Documents, Input, str]:
+def _read(path: str, reading: dict[str, Any]) -> Benchmark:
     documents = read_documents(path, **reading)
-    source = Input.of(documents.texts)
-    return documents, source, fingerprint([documents_fingerprint(source), documents.labels, documents.splits])
+    dataset = Dataset(documents)
+    mark = fingerprint([documents_fingerprint(dataset.source), documents.labels, documents.splits])
+    return Benchmark(dataset, documents.labels, documents.split_rows(), documents.training_rows(), mark)
+
+
+def _gather(dataset: Dataset, counts: Counts, files: Sequence[str | None]) -> Guidance:
+    return Guidance.gather(Seeds({}), dataset, *files).without_files(counts.words)
 
 
 def _seeds_for(
@@ -146,10 +143,10 @@ def _seeds_for(
     return seeds, (unseeded if seeds.topics else freed) if unseeded == "auto" else unseeded + freed
 
 
-def _side_for(options: Options, recipe: Recipe, side: SideData) -> tuple[SideData, Pairs | None]:
+def _side_for(options: Options, recipe: Recipe, side: Guidance) -> tuple[Guidance, Pairs | None]:
     """What the fit sees, and the links that it is measured on. Models in one grid need not use the same."""
     to_predict = side.links
     if to_predict is not None and options.held_out_links:
         hidden = np.random.default_rng(options.random_state).random(len(to_predict)) < options.held_out_links
         side, to_predict = replace(side, links=to_predict[~hidden]), to_predict[hidden]
-    return replace(side, **dict.fromkeys(side.given - usable_inputs(recipe.model))), to_predict
+    return side.only(usable_inputs(recipe.model)), to_predict

@@ -72,7 +72,7 @@ def run_grid(
         for number, outcome in enumerate(arriving, start=1):
             cell, job = jobs[outcome.key]
             folder.remember({job.key: None})
-            folder.save(outcome, job.provenance["resolved_config"])
+            folder.save(outcome, job.resolved_config)
             outcome.model, outcomes[job.key] = {}, outcome
             logger.info(
                 "%d of %d: %s: %s",

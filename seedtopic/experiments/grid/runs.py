@@ -34,12 +34,12 @@ class GridRuns:
         model = {} if outcome.error else self._folder.model(job.key)
         run = Run(
             cell.name,
-            job.provenance["parameters"] | cell.labels,
+            job.config.parameters | cell.labels,
             {"cell": job.key, **{f"fingerprint.{name}": value for name, value in job.fingerprints.items()}}
             | ({"error": outcome.error[:5000]} if outcome.error else {}),
             outcome.metrics,
             json.loads(model[MANIFEST])["history"] if model else {},
-            job.provenance["resolved_config"],
+            job.resolved_config,
             outcome.top_words,
             model,
             status="FAILED" if outcome.error else "FINISHED",

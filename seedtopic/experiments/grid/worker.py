@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 
 import torch
 
-from seedtopic.core.fitting import fit_topics
-from seedtopic.core.recipe import Recipe
+from seedtopic.core.assignments import assign
+from seedtopic.core.fitting import fit
 from seedtopic.core.runtime import choose_device, limited_threads
 from seedtopic.core.storage import model_files
 from seedtopic.errors import SeedTopicError, SeedTopicWarning
 from seedtopic.evaluation.evidence import Evidence, Scores
 from seedtopic.evaluation.summary import evaluate
 from seedtopic.experiments.grid.jobs import Job
-from seedtopic.registry import build
 
 
 @dataclass
@@ -52,14 +51,13 @@ def run_job(job: Job, position: int) -> Outcome:
 
 
 def _fit_and_measure(job: Job, device: torch.device) -> Outcome:
-    recipe, _ = build(Recipe, job.statements)
-    start = time.perf_counter()
-    fitted = fit_topics(recipe, job.task, job.unseeded, device, job.provenance)
-    assignments = fitted.assign(job.task.counts, as_fitted=True)
+    data, start = job.data, time.perf_counter()
+    fitted = fit(job.config, data.dataset, job.guidance, device=device, rows=data.training_rows)
+    assignments = assign(fitted, data.dataset, as_fitted=True)
     metrics: Scores = {"seconds": time.perf_counter() - start, "topics": len(fitted.names)}
-    evidence = Evidence(fitted, assignments, job.labels, job.links_to_predict)
-    metrics |= evaluate(evidence.take(job.splits["train"]) if job.splits else evidence)
-    for split, rows in job.splits.items():
+    evidence = Evidence(assignments, data.labels, job.links_to_predict)
+    metrics |= evaluate(evidence.take(data.splits["train"]) if data.splits else evidence)
+    for split, rows in data.splits.items():
         if split not in ("train", ""):
             metrics |= {f"{split}_{name}": score for name, score in evaluate(evidence.take(rows)).items()}
     return Outcome(job.key, None, metrics, fitted.top_words(10), model=model_files(fitted))

@@ -8,8 +8,8 @@ from seedtopic.components.kernels import load_kernel
 from seedtopic.components.models.gibbs.link_regression import draw_non_links, newton_step, prior_precisions
 from seedtopic.components.models.gibbs.sampler import GibbsModel, Sampling, distributions, keep, table_rows
 from seedtopic.components.models.gibbs.state import Chain, DocumentPairs, WordFactors
+from seedtopic.core.guidance import Pairs
 from seedtopic.core.problem import Problem, Shape
-from seedtopic.core.side_data import Pairs
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
 

@@ -5,7 +5,7 @@ from scipy.linalg import block_diag
 from scipy.special import expit, log_expit
 
 from seedtopic.components.models.gibbs.state import Doubles
-from seedtopic.core.side_data import Pairs, distinct_pairs
+from seedtopic.core.guidance import Pairs, distinct_pairs
 
 _INTERCEPT_DEVIATION = 10
 

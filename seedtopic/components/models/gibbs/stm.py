@@ -1,5 +1,5 @@
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import torch
@@ -87,7 +87,10 @@ class Stm(Model):
         return chain
 
     def proportions(self, counts: SparseMatrix) -> Tensor:
-        return (counts @ self.word_distributions.log() + self._log_priors(counts)).softmax(1)
+        return self.logits(counts).softmax(1)
+
+    def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
+        return counts @ self.word_distributions.log() + self._log_priors(counts)
 
     def topic_words(self) -> Tensor:
         return normalize(self.word_distributions, 0)

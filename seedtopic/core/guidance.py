@@ -1,9 +1,9 @@
-"""What a fit can take beside documents and seeds: links, must-links and word vectors."""
+"""What the user knows: seeds, links, must-links and word vectors."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.pairs import read_links, read_must_links
 from seedtopic.core.files.word_vectors import read_word_vectors
-from seedtopic.core.text.counting import Counts
+from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.tokenizer import fold
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, quoted, warn
@@ -24,37 +25,52 @@ Pairs = NDArray[np.int64]
 
 
 @dataclass(frozen=True, eq=False)
-class SideData:
+class Guidance:
+    seeds: Seeds = field(default_factory=lambda: Seeds({}))
     links: Pairs | None = None
     must_links: list[tuple[str, str, float]] | None = None
-    word_vectors: dict[str, NDArray[np.float32]] | None = None
+    word_vectors: Path | Mapping[str, Any] | None = None
+    """A file can be huge, so it is read only once the words are known."""
 
     @classmethod
     def gather(
         cls,
-        counts: Counts,
-        ids: Sequence[Any] | None = None,
+        seeds: Seeds,
+        dataset: Dataset,
         links: Any = None,
         must_links: Any = None,
         word_vectors: Any = None,
-    ) -> "SideData":
-        """Each is a file or Python data, and comes out as plain data about these counts."""
+    ) -> "Guidance":
+        """Each of the last three is a file or Python data."""
         return cls(
-            None if links is None else resolve_links(links, ids, len(counts)),
+            seeds,
+            None if links is None else resolve_links(links, dataset),
             None if must_links is None else _word_pairs(must_links),
-            None if word_vectors is None else _vectors(word_vectors, set(counts.words)),
+            None if word_vectors is None else _vector_source(word_vectors),
         )
 
     @property
     def given(self) -> set[str]:
-        return {name for name, value in vars(self).items() if value is not None}
+        """The inputs that it has beside seeds."""
+        return {name for name, value in vars(self).items() if value is not None} - {"seeds"}
+
+    def only(self, inputs: Iterable[str]) -> "Guidance":
+        """Its seeds, and those of these inputs that it has."""
+        return Guidance(self.seeds, **{name: getattr(self, name) for name in self.given & set(inputs)})
+
+    def without_files(self, words: Iterable[str]) -> "Guidance":
+        """As plain data about these words, which can travel to another machine."""
+        if self.word_vectors is None:
+            return self
+        return replace(self, word_vectors=_vectors(self.word_vectors, set(words)))
 
     def vector_table(self, vocabulary: Vocabulary) -> NDArray[np.float32] | None:
         """Words x width, with zeros for a word without a vector."""
         if self.word_vectors is None:
             return None
-        none = np.zeros_like(next(iter(self.word_vectors.values())))
-        return np.stack([self.word_vectors.get(word, none) for word in vocabulary.words])
+        vectors = _vectors(self.word_vectors, set(vocabulary.words))
+        none = np.zeros_like(next(iter(vectors.values())))
+        return np.stack([vectors.get(word, none) for word in vocabulary.words])
 
 
 def distinct_pairs(pairs: Any) -> Pairs:
@@ -70,22 +86,19 @@ def links_within(links: Pairs, rows: Any, documents: int) -> Pairs:
     return distinct_pairs(positions[links])
 
 
-def resolve_links(links: Any, ids: Sequence[Any] | None, documents: int) -> Pairs:
+def resolve_links(links: Any, dataset: Dataset) -> Pairs:
     """Links name documents by id. Without ids, whole numbers count from 0 and a file's ids from 1."""
     pairs = read_links(links) if isinstance(links, str | PathLike) else _rows_of(links, "links", (2,))
     ends = [end for pair in pairs for end in pair]
-    if ids is None:
-        first = 0 if all(isinstance(end, Integral) for end in ends) else 1
-        ids = range(first, first + documents)
-    if len(ids) != documents:
-        raise SeedTopicError(f"There are {len(ids):,} ids for {documents:,} documents. Give one each.")
+    first = 0 if all(isinstance(end, Integral) for end in ends) else 1
+    ids = range(first, first + len(dataset)) if dataset.ids is None else dataset.ids
     names, ends = [str(id).strip() for id in ids], [str(end) for end in ends]
     times = Counter(names)
     if repeated := [end for end in dict.fromkeys(ends) if times[end] > 1]:
         raise SeedTopicError(
             f"Links name ids that several documents have: {quoted(repeated)}. Make ids unique."
         )
-    positions = dict(zip(names, range(documents), strict=True))
+    positions = dict(zip(names, range(len(dataset)), strict=True))
     found = np.array([positions.get(end, -1) for end in ends], np.int64)
     report_unknown("links", "ids that no document has", ends, found)
     return distinct_pairs(found)
@@ -117,13 +130,21 @@ def _word_pairs(must_links: Any) -> list[tuple[str, str, float]]:
     return [(fold(str(a)), fold(str(b)), float(rest[0]) if rest else math.inf) for a, b, *rest in rows]
 
 
-def _vectors(source: Any, words: set[str]) -> dict[str, NDArray[np.float32]]:
-    if isinstance(source, str | PathLike):
-        given: Iterable[tuple[str, Any]] = read_word_vectors(Path(source), lambda word: fold(word) in words)
-    elif isinstance(source, Mapping):
-        given = source.items()
-    else:
+def _vector_source(source: Any) -> Path | Mapping[str, Any]:
+    if isinstance(source, Mapping):
+        return source
+    if not isinstance(source, str | PathLike):
         raise SeedTopicError("word_vectors must be a file, or map words to vectors.")
+    if not Path(source).exists():
+        raise SeedTopicError(f"There is no file of word vectors {str(source)!r}.")
+    return Path(source)
+
+
+def _vectors(source: Path | Mapping[str, Any], words: set[str]) -> dict[str, NDArray[np.float32]]:
+    if isinstance(source, Path):
+        given: Iterable[tuple[str, Any]] = read_word_vectors(source, lambda word: fold(word) in words)
+    else:
+        given = source.items()
     vectors: dict[str, NDArray[np.float32]] = {}
     for word, vector in given:
         # Of "Apple" and "apple", the one that is spelled as our word wins.

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from seedtopic.core.clustering import nearest_centre
+from seedtopic.components.clustering import nearest_centre
 from seedtopic.core.sparse import SparseMatrix
 
 _BLOCK_ROWS = 256

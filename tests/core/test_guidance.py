@@ -4,32 +4,33 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seedtopic import SeededTopicModel, SeedTopicError, SeedTopicWarning
+from seedtopic import Dataset, SeededTopicModel, SeedTopicError, SeedTopicWarning
+from seedtopic.core.guidance import Guidance, resolve_links
 from seedtopic.core.must_links import MustLinks
-from seedtopic.core.side_data import SideData, resolve_links
-from seedtopic.core.text.counting import count_words
-from seedtopic.core.text.inputs import Input
+from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Vocabulary
 from support import SEEDS, planted, read_csv, write_rows
 
-COUNTS = count_words(Input.of(["ENTITY/A ENTITY/B cat dog"]), TextRules(), {})
+DATASET = Dataset(["ENTITY/A ENTITY/B cat dog"])
+COUNTS = DATASET.counts(TextRules())
 
 
 def must_links(settings, **inputs):
-    pairs = settings.choose(SideData.gather(COUNTS, **inputs), Vocabulary(COUNTS.words))
+    guidance, vocabulary = Guidance.gather(Seeds({}), DATASET, **inputs), Vocabulary(COUNTS.words)
+    pairs = settings.choose(guidance, vocabulary, guidance.vector_table(vocabulary))
     return [" ".join(COUNTS.words[word] for word in pair) for pair in pairs]
 
 
 def test_links_lose_repeats_and_loops_and_unknown_ids_are_named(tmp_path):
     (path := tmp_path / "links.csv").write_text("Target;Source\n01;b\nb;01\nb;b\nb;1\nc; 01\n")
     with pytest.warns(SeedTopicWarning, match="1 of 5 links name 1 ids that no document has: '1'"):
-        assert resolve_links(path, ["01", "b", "c"], 3).tolist() == [[0, 1], [0, 2]]
-    assert resolve_links(pd.DataFrame([[2, 0]]), None, 3).tolist() == [[0, 2]]
+        assert resolve_links(path, Dataset([""] * 3, ["01", "b", "c"])).tolist() == [[0, 1], [0, 2]]
+    assert resolve_links(pd.DataFrame([[2, 0]]), Dataset([""] * 3)).tolist() == [[0, 2]]
     with pytest.raises(SeedTopicError, match="None is left"):
-        resolve_links(path, ["x", "y"], 2)
+        resolve_links(path, Dataset([""] * 2, ["x", "y"]))
     with pytest.raises(SeedTopicError, match="several documents have: 'b'"):
-        resolve_links(path, ["b", "b"], 2)
+        resolve_links(path, Dataset([""] * 2, ["b", "b"]))
 
 
 def test_must_links_from_a_list(tmp_path):

@@ -2,37 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
+from seedtopic.components.layers import principal_components
+from seedtopic.components.tallies import topic_words
+from seedtopic.components.trainer import Term, Trainer
+from seedtopic.core.corpus import Corpus, Texts
 from seedtopic.core.kinds import (
     Decoder,
     DocumentEncoder,
     Encoding,
     LossSource,
-    Model,
+    Network,
     Posterior,
     Regularizer,
     Schedule,
+    Scorer,
+    Step,
     Supervision,
     Targets,
     WordEncoder,
 )
 from seedtopic.core.kinds.base import History
 from seedtopic.core.kinds.network import Part
-from seedtopic.core.layers import TfidfScorer, principal_components
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix, look_up
-from seedtopic.core.step import Step
-from seedtopic.core.trainer import Term, Trainer
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
 
 
 @register("model", "NeuralModel")
-class NeuralModel(Model):
+class NeuralModel(Network):
     """SeededNTM (Lin et al. 2023): a variational topic model, steered by targets made from the seeds.
 
     loss = reconstruction + t * divergence_weight * divergence + each source's weight * its terms,
@@ -40,7 +44,8 @@ class NeuralModel(Model):
     approximates Dirichlet(concentration).
 
     With `warm_start`, both encoders learn a correction to the first supervision source that offers
-    a scorer, and the decoder starts from that source's topics.
+    a scorer, and the decoder starts from that source's topics. Without it, the embeddings start from
+    `--word-vectors`, if there are any.
     """
 
     training_only = (
@@ -51,7 +56,9 @@ class NeuralModel(Model):
         "divergence_weight",
         "annealing",
     )
+    adopted = ("start_scorer",)
     start_word_logits: Tensor
+    _start_logits: Tensor | None
 
     def __init__(
         self,
@@ -83,7 +90,10 @@ class NeuralModel(Model):
         self.annealing = annealing.forward if annealing else float
         self.warm_start = warm_start
         self.uses = frozenset().union(*(component.uses for component in (*self.parts, *self.loss_sources)))
-        self.uses |= {"word_vectors"}
+        self.uses |= set() if warm_start else {"word_vectors"}
+        self.start_scorer: Scorer | None = None
+        self._corpus: Corpus | None = None
+        self.register_buffer("_start_logits", None, persistent=False)
         self._require_fitting_parts()
 
     @property
@@ -99,15 +109,14 @@ class NeuralModel(Model):
         for part in self.parts:
             part.allocate(shape, self.embedding_size)
         if self.warm_start:
-            self.start_scorer = TfidfScorer.blank(shape)
             self.register_buffer("start_word_logits", torch.zeros(shape))
-            # With one idf between them, the two share each batch's tf-idf.
-            if (idf := self.encoder.corpus_idf()) is not None:
-                self.start_scorer.idf = idf
+        if self.start_scorer:
+            self.start_scorer.allocate(shape)
 
     @torch.no_grad()
     def prepare(self, problem: Problem) -> None:
-        if problem.word_vectors is not None:
+        self._corpus = problem.corpus
+        if problem.word_vectors is not None and not self.warm_start:
             self._start_from_vectors(problem.word_vectors)
         for part in self.parts:
             part.prepare(problem)
@@ -119,10 +128,18 @@ class NeuralModel(Model):
 
     def fit(self, problem: Problem) -> History:
         self.prepare(problem)
-        return self.trainer.train(self, self.objective, problem.corpus)
+        history = self.trainer.train(self, self.objective, problem.corpus)
+        self._corpus = self._start_logits = None
+        return history
+
+    def step(self, rows: Tensor, counts: SparseMatrix) -> Step:
+        """For these training documents. A warm start's logits for them are known already."""
+        texts = self._corpus.texts_at(rows) if self._corpus and "texts" in self.uses else None
+        start = None if self._start_logits is None else self._start_logits.index_select(0, rows)
+        return Step(self, rows, counts, texts, self._encode(counts, texts, start))
 
     def objective(self, rows: Tensor, counts: SparseMatrix, progress: float) -> dict[str, Term]:
-        step = Step(self, rows, counts)
+        step = self.step(rows, counts)
         reconstruction, token_divergence = self._token_losses(step)
         divergence = self._divergence_from_prior(step.encoding) + token_divergence
         terms = {
@@ -134,11 +151,8 @@ class NeuralModel(Model):
                 terms[f"{name}_{position}" if name in terms else name] = Term(value, source.weight)
         return terms
 
-    def encode(self, counts: SparseMatrix) -> Encoding:
-        encoding = self.encoder(counts, self.embeddings)
-        return (
-            encoding._replace(mean=encoding.mean + self.start_scorer(counts)) if self.warm_start else encoding
-        )
+    def encode(self, counts: SparseMatrix, texts: Texts = None) -> Encoding:
+        return self._encode(counts, texts, self.start_scorer(counts) if self.start_scorer else None)
 
     def encode_words(self, words: Tensor) -> Tensor:
         logits = self.encode_vectors(look_up(self.embeddings, words))
@@ -149,8 +163,11 @@ class NeuralModel(Model):
             raise SeedTopicError("A loss term needs each word's topics. Set NeuralModel.word_encoder.")
         return self.word_encoder(vectors)
 
-    def proportions(self, counts: SparseMatrix) -> Tensor:
-        return self.encode(counts).mean.softmax(1)
+    def proportions(self, counts: SparseMatrix, texts: Texts = None) -> Tensor:
+        return self.encode(counts, texts).mean.softmax(1)
+
+    def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
+        return self.encode(counts, **inputs).mean
 
     def topic_words(self) -> Tensor:
         return self.decoder().exp()
@@ -165,6 +182,10 @@ class NeuralModel(Model):
         if self.posterior is None:
             return super().word_topics(proportions, words) if self.decoder.is_mixture else None
         return self.posterior.assign(proportions.log(), self.encode_words(words).log_softmax(1))
+
+    def _encode(self, counts: SparseMatrix, texts: Texts, start: Tensor | None) -> Encoding:
+        encoding = self.encoder(counts, self.embeddings, **self.encoder.used_among(texts=texts))
+        return encoding if start is None else encoding._replace(mean=encoding.mean + start)
 
     def _require_fitting_parts(self) -> None:
         if self.posterior and not self.decoder.is_mixture:
@@ -203,8 +224,9 @@ class NeuralModel(Model):
                 "NeuralModel.warm_start needs a supervision source that offers a scorer, such as "
                 "RefinedTargets. Add one, or set NeuralModel.warm_start = False."
             )
-        self.start_scorer.load_state_dict(targets.scorer.state_dict())
-        topic_words = problem.corpus.topic_words(targets.documents)
-        self.decoder.start_at(topic_words)
+        self.start_scorer = targets.scorer
+        self._start_logits = targets.scorer(problem.corpus.counts)
+        beta = topic_words(problem.corpus.counts, targets.documents)
+        self.decoder.start_at(beta)
         # With phi proportional to beta, the context posterior is the exact one.
-        self.start_word_logits.copy_(topic_words.log())
+        self.start_word_logits.copy_(beta.log())

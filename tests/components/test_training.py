@@ -5,8 +5,7 @@ from seedtopic import SeededTopicModel, SeedTopicError
 from seedtopic.components.optimizers.adam import Adam
 from seedtopic.components.optimizers.sgd import Sgd
 from seedtopic.components.schedules.ramps import LinearRamp
-from seedtopic.core.free_topics import count_free_topics
-from seedtopic.core.trainer import Term, Trainer
+from seedtopic.components.trainer import Term, Trainer
 from support import QUICK, SEEDS, THEMES, planted
 
 
@@ -86,16 +85,16 @@ def test_a_single_seeded_topic_gets_a_rival():
     assert [topic == "billing" for topic in topics] == [label == "billing" for label in labels]
 
 
-@pytest.mark.parametrize(
-    ("uncovered", "seeds_in_covered", "expected"),
-    [(1500, 8500, 0), (3600, 1600, 3), (3600, 64, 0), (6400, 36, 1), (6400, 3600, 30)],
-)
-def test_the_number_of_automatic_topics(uncovered, seeds_in_covered, expected):
-    """Of 10,000 documents. The second case is 240 * 0.36 * 0.25 ** 2.5 = 2.7."""
-    rows = torch.arange(10_000)
-    assert (
-        count_free_topics(rows >= uncovered, rows >= 10_000 - seeds_in_covered, seeded_topics=2) == expected
+def test_the_network_explains_new_words_better_than_its_starting_point():
+    texts, new = planted(600)[0], planted(600, seed=1)[0]
+    blunt = ["RefinedTargets.sharpness = 0.3", "RefinedTargets.weight = 1.0"]
+    trained, start = (
+        SeededTopicModel(SEEDS, unseeded=0, bindings=[*blunt, *rates])
+        .fit(texts)
+        .evaluate(new, metrics="Perplexity")
+        for rates in ([], ["Trainer.learning_rate = 1e-12", "Trainer.learning_rates = None"])
     )
+    assert trained["perplexity"] < 0.95 * start["perplexity"]
 
 
 @pytest.mark.parametrize(

@@ -45,35 +45,23 @@ class BatchNorm(nn.Module):
         return (input - self.mean) / (self.variance + 1e-5).sqrt() + self.shift
 
 
-class TfidfScorer(nn.Module):
-    """Topic scores that are linear in tf-idf. Its weights are given, not trained.
-
-    With a `typical_lead`, a document's scores are divided by the square root of their lead (the best less the
-    mean) relative to that. The order stays, but large leads are doubted and small ones trusted more.
-    """
+class TfidfLayer(nn.Module):
+    """Topic scores that are linear in tf-idf. Its weights are given, not trained."""
 
     idf: Tensor
     weights: Tensor
-    typical_lead: Tensor
 
-    def __init__(self, idf: Tensor, weights: Tensor, typical_lead: float = 0.0) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.register_buffer("idf", idf)
-        self.register_buffer("weights", weights)
-        self.register_buffer("typical_lead", weights.new_tensor(typical_lead))
+        self.register_buffer("idf", torch.ones(shape.words))
+        self.register_buffer("weights", torch.zeros(shape))
 
-    @classmethod
-    def blank(cls, shape: Shape) -> "TfidfScorer":
-        return cls(torch.ones(shape.words), torch.zeros(shape))
+    def fill(self, idf: Tensor, weights: Tensor) -> None:
+        self.idf.copy_(idf)
+        self.weights.copy_(weights)
 
     def forward(self, counts: SparseMatrix) -> Tensor:
-        scores = tfidf(counts, self.idf) @ self.weights
-        return scores / torch.where(self.typical_lead > 0, temperature(scores, self.typical_lead), 1)
-
-
-def temperature(scores: Tensor, typical_lead: Tensor | float) -> Tensor:
-    lead = scores.amax(1, keepdim=True) - scores.mean(1, keepdim=True)
-    return lead.div_(typical_lead).add_(0.08).sqrt_()
+        return tfidf(counts, self.idf) @ self.weights
 
 
 def principal_components(vectors: Tensor, width: int) -> Tensor:

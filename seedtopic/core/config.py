@@ -1,0 +1,40 @@
+"""How to fit, as plain data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from seedtopic.core.recipe import Recipe
+from seedtopic.registry.build import build, has_effect, no_effect
+from seedtopic.registry.statements import Statement, read_bindings
+
+Unseeded = int | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class Config:
+    """A gin file, and the options that go with it. It can travel to a machine that lacks the file."""
+
+    name: str
+    statements: Sequence[Statement]
+    bindings: Sequence[str] = ()
+    """Further gin statements. Each must have an effect."""
+    unseeded: Unseeded | None = None
+    language: str = "auto"
+    stem: bool = False
+    random_state: int = 0
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """As the estimator takes them."""
+        options = {name: getattr(self, name) for name in ("unseeded", "language", "stem", "random_state")}
+        return {"config": self.name, "bindings": list(self.bindings), **options}
+
+    def build(self) -> tuple[Recipe, str]:
+        """A fresh recipe, and the resolved config: every binding that was used, defaults included."""
+        extra = read_bindings([*self.bindings, *(["Preprocessing.stem = True"] if self.stem else [])])
+        recipe, resolved = build(Recipe, [*self.statements, *extra])
+        for statement in extra:
+            if not has_effect(statement, resolved):
+                raise no_effect(statement)
+        return recipe, resolved

@@ -1,0 +1,89 @@
+"""What the documents are. Nothing here depends on the seeds."""
+
+import copy
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from seedtopic.core.files.documents import Documents
+from seedtopic.core.text.counting import Counts, count_words
+from seedtopic.core.text.inputs import Input, column_words, one_each
+from seedtopic.core.text.patterns import Patterns
+from seedtopic.core.text.rules import TextRules
+
+
+class Dataset:
+    """Documents with their ids and other columns. It is tokenized once, however often it is fitted or sorted.
+
+    `documents` are texts, token lists, what `read_documents` returned, or a sparse matrix of counts with the
+    word of each column in `vocabulary`.
+    """
+
+    def __init__(
+        self,
+        documents: Any,
+        ids: Iterable[object] | None = None,
+        columns: Mapping[str, Iterable[object]] | None = None,
+        *,
+        vocabulary: Iterable[str] | Mapping[str, int] | None = None,
+    ) -> None:
+        if isinstance(documents, Documents):
+            ids = documents.ids if ids is None else ids
+            columns = {**documents.columns, **(columns or {})}
+            documents = documents.texts
+        is_checked = isinstance(documents, Input)
+        self.source: Input = documents if is_checked else Input.of(documents, column_words(vocabulary))
+        self.ids = None if ids is None else one_each("ids", ids, len(self))
+        self.columns = {
+            name: one_each(f"values of {name!r}", cells, len(self)) for name, cells in (columns or {}).items()
+        }
+        self._rules: dict[tuple[object, ...], TextRules] = {}
+        self._counts: dict[TextRules, Counts] = {}
+        self._latest: tuple[TextRules, Patterns, Counts] | None = None
+
+    @classmethod
+    def of(cls, documents: Any, vocabulary: Iterable[str] | Mapping[str, int] | None = None) -> "Dataset":
+        """A dataset as it is, or else a new one."""
+        return documents if isinstance(documents, Dataset) else cls(documents, vocabulary=vocabulary)
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def rules(
+        self, language: str, *, whitespace: bool, stem: bool, rows: Sequence[int] | None = None
+    ) -> TextRules:
+        """How to read these documents. The language `auto` is detected from those in `rows`."""
+        sample = self.source.sample(rows) if language == "auto" else ""
+        if (key := (language, sample, whitespace, stem)) not in self._rules:
+            self._rules[key] = TextRules.choose(language, sample, whitespace=whitespace, stem=stem)
+        return self._rules[key]
+
+    def counts(self, rules: TextRules, patterns: Patterns | None = None) -> Counts:
+        """Every word's counts, and those of the seeds' phrases and wildcards in `patterns`."""
+        if rules not in self._counts:
+            self._counts[rules] = count_words(self.source, rules)
+        if not patterns:
+            return self._counts[rules]
+        latest = self._latest
+        if latest is None or latest[:2] != (rules, patterns):
+            latest = self._latest = rules, patterns, self._counts[rules].with_patterns(patterns)
+        return latest[2]
+
+    def take(self, rows: Any) -> "Dataset":
+        """These rows, with whatever has been counted of them."""
+        if rows is None:
+            return self
+        taken = Dataset(
+            self.source.take(rows),
+            None if self.ids is None else (self.ids[row] for row in rows),
+            {name: [cells[row] for row in rows] for name, cells in self.columns.items()},
+        )
+        taken._counts = {rules: counts.take(rows) for rules, counts in self._counts.items()}
+        return taken
+
+    def with_ids(self, ids: Iterable[object] | None) -> "Dataset":
+        """The same documents under these ids, if any are given. The two share their counts."""
+        if ids is None:
+            return self
+        named = copy.copy(self)
+        named.ids = one_each("ids", ids, len(self))
+        return named
