@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from seedtopic import SeedTopicError
+from seedtopic.core.files import publishing as publishing_module
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.tables import write_csv
 from support import read_csv
@@ -67,6 +68,23 @@ def test_an_interrupt_at_any_move_restores_the_earlier_result(folder, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         publish(folder)
     assert contents(folder) == EARLIER
+
+
+def test_of_two_runs_that_finish_together_only_one_succeeds(tmp_path, monkeypatch):
+    swap, second = publishing_module._swap, []
+
+    def let_the_other_try_first(*arguments):
+        monkeypatch.setattr(publishing_module, "_swap", swap)
+        with pytest.raises(SeedTopicError, match="another run is writing") as refusal:
+            publish(tmp_path, overwrite=False)
+        second.append(refusal)
+        swap(*arguments)
+
+    monkeypatch.setattr(publishing_module, "_LOCK_SECONDS", 0)
+    monkeypatch.setattr(publishing_module, "_swap", let_the_other_try_first)
+    publish(tmp_path, overwrite=False)
+    assert second
+    assert contents(tmp_path) == dict.fromkeys(NAMES, "new")
 
 
 def test_a_file_or_folder_in_the_way_is_refused(folder):

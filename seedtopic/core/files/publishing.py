@@ -7,7 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import SoftFileLock, Timeout
+
 from seedtopic.errors import SeedTopicError
+
+_LOCK, _LOCK_SECONDS = ".seedtopic-lock", 60
 
 
 def require_writable(folder: Path, names: Sequence[str], *, overwrite: bool) -> None:
@@ -40,22 +44,32 @@ def publishing(folder: Path, names: Sequence[str], *, overwrite: bool) -> Iterat
             for name in names:
                 (new / name).parent.mkdir(parents=True, exist_ok=True)
             yield new
-            # Another run may have finished while this one was writing.
-            require_writable(folder, names, overwrite=overwrite)
-            _swap(new, folder, previous, names)
+            _flush(new, names)
+            # Another run may have finished while this one was writing, or be finishing now.
+            with SoftFileLock(folder / _LOCK, timeout=_LOCK_SECONDS):
+                require_writable(folder, names, overwrite=overwrite)
+                _swap(new, folder, previous, names)
             shutil.rmtree(previous)
         finally:
             # A file still in `previous` could not be put back, and is the only copy.
             if not any(os.path.lexists(previous / name) for name in names):
                 shutil.rmtree(scratch, ignore_errors=True)
+    except Timeout:
+        raise SeedTopicError(
+            f"Cannot write to {folder}: another run is writing there. If none is, delete {folder / _LOCK}."
+        ) from None
     except OSError as error:
         raise SeedTopicError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
 
+def _flush(folder: Path, names: Sequence[str]) -> None:
+    for name in names:
+        with (folder / name).open("rb+") as file:
+            os.fsync(file.fileno())
+
+
 def _swap(new: Path, folder: Path, previous: Path, names: Sequence[str]) -> None:
     for name in names:
-        with (new / name).open("rb+") as file:
-            os.fsync(file.fileno())
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (previous / name).parent.mkdir(parents=True, exist_ok=True)
     try:
