@@ -1,8 +1,10 @@
 """The command line: parse, call the library, print."""
 
 import gc
+import io
 import logging
 import os
+import re
 import signal
 import sys
 import warnings
@@ -13,28 +15,61 @@ from types import ModuleType
 from seedtopic.cli.parser import make_parser
 from seedtopic.errors import SeedTopicError, SeedTopicWarning, printable
 
+# torch, threads and the loader of libraries each have their own words for it, and no MemoryError.
+_OUT_OF_MEMORY = re.compile(
+    "(can't|cannot) allocate memory|out of memory|not enough memory|bad_alloc|failed to map segment"
+    "|can't start new thread|failed to launch worker thread",
+    re.IGNORECASE,
+)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = make_parser().parse_args(argv)
     try:
-        with _messages_to_stderr(), _termination_as_interrupt():
+        with _lossless_output(), _messages_to_stderr(), _termination_as_interrupt():
+            arguments = make_parser().parse_args(argv)
             with _imports_hidden_from_the_collector() as commands:
                 commands.run(arguments)
-            sys.stdout.flush()
     except SeedTopicError as error:
-        print(f"seedtopic: error: {printable(str(error))}", file=sys.stderr)
-        return 1
-    except MemoryError:
-        print("seedtopic: error: out of memory. Use fewer documents, words or topics.", file=sys.stderr)
-        return 1
+        return _fail(str(error))
     except KeyboardInterrupt:
         print("seedtopic: interrupted", file=sys.stderr)
         return 130
     except BrokenPipeError:
-        # The reader has gone, as `head` does. This keeps Python quiet when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return 141  # the reader has gone, as `head` does
+    except Exception as error:
+        if _is_out_of_memory(error):
+            return _fail("out of memory. Use fewer documents, words or topics.")
+        if isinstance(error, OSError) and error.strerror:
+            return _fail(f"cannot use {error.filename or 'the output'}: {error.strerror}.")
+        raise
     return 0
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    return isinstance(error, MemoryError) or bool(_OUT_OF_MEMORY.search(str(error)))
+
+
+def _fail(message: str) -> int:
+    print(f"seedtopic: error: {printable(message)}", file=sys.stderr)
+    return 1
+
+
+@contextmanager
+def _lossless_output() -> Iterator[None]:
+    """A file or a pipe gets UTF-8, whatever the locale. A terminal shows what it lacks as a code."""
+    if sys.stdout is None:
+        raise SeedTopicError("standard output is closed.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        yield
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:
+            # Otherwise Python would try again at exit, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
 
 
 @contextmanager

@@ -19,11 +19,9 @@ _MOST_OVERLAPS = 20
 
 
 def print_text(text: str) -> None:
-    """Lines with no control codes, in whatever the terminal's encoding can show."""
-    encoding = sys.stdout.encoding or "utf-8"
+    """Lines with no control codes."""
     for line in text.rstrip("\n").split("\n"):
-        shown = "\t".join(map(printable, line.rstrip().split("\t")))
-        print(shown.encode(encoding, "replace").decode(encoding))
+        print("\t".join(map(printable, line.rstrip().split("\t"))))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
