@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from seedtopic import __version__
 
-_SEEDS = 'JSON, YAML, CSV or lines of "topic: word, word"'
+_SEEDS = 'JSON, YAML, CSV, xlsx or lines of "topic: word, word"'
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -111,12 +111,16 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_documents(parser: argparse.ArgumentParser, **positional: Any) -> None:
-    kinds = "CSV, TSV, xlsx, JSON Lines, Parquet or text, gzipped or not; a folder; or - for standard input"
+    kinds = (
+        "CSV, TSV, xlsx, JSON, Parquet or text, gzipped or not; a folder, or a pattern in quotes, of such "
+        "tables or of documents; or - for standard input"
+    )
     parser.add_argument("documents", type=Path, metavar="DOCS", help=kinds, **positional)
     group = parser.add_argument_group("reading DOCS")
     group.add_argument("--text-column", metavar="C", help="(default: text)")
     group.add_argument("--id-column", metavar="C", help="(default: id, or else rows are numbered from 1)")
     group.add_argument("--encoding", metavar="E", help="(default: detected)")
+    group.add_argument("--separator", metavar="S", help="one character, or tab (default: detected)")
     group.add_argument(
         "--format", choices=["csv", "xlsx", "jsonl", "parquet", "lines"], help="(default: by its name)"
     )

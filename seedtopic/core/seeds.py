@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +19,9 @@ from seedtopic.errors import SeedTopicError, quoted, warn
 
 EXAMPLE = '{"billing": ["invoice", "refund"], "delivery": ["parcel", "late"]}'
 _MOST_SUGGESTIONS = 50  # each one scans the vocabulary
+_MOST_LEVELS = 10
+_BETWEEN_SEEDS = re.compile("[,;\t\n\uff0c\uff1b\u3001\u060c\u061b]")  # Chinese and Arabic have their own
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
 class Seed(NamedTuple):
@@ -64,7 +67,7 @@ class Seeds:
             return cls({})
         if not isinstance(topics, Mapping) or not topics:
             raise SeedTopicError(f"Seeds must map topic names to lists of words, such as {EXAMPLE}.")
-        named = without_repeats((_checked_name(name), words) for name, words in topics.items())
+        named = without_repeats(_flattened(topics))
         return cls({name: _seeds_of(name, words) for name, words in named.items()})
 
     def as_typed(self) -> dict[str, list[str]]:
@@ -136,7 +139,7 @@ def near_matches(term: str, words: Sequence[str]) -> list[str]:
 
 def split_seeds(text: str) -> list[str]:
     """The seeds in a list that was typed as one string."""
-    words = (word.strip().strip("\"'\u201c\u201d") for word in re.split("[,;\t\uff0c\uff1b\u3001]", text))
+    words = (word.strip().strip("\"'\u201c\u201d") for word in _BETWEEN_SEEDS.split(text))
     return [word for word in words if word]
 
 
@@ -146,6 +149,28 @@ def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     if repeated := dict.fromkeys(name for name, _ in pairs if times[name_key(name)] > 1):
         raise SeedTopicError(f"The name {quoted(repeated)} appears more than once. Merge or rename them.")
     return dict(pairs)
+
+
+def _flattened(topics: Mapping[Any, Any], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Each topic with its words. A nested topic is named by its path, as `sport/football`."""
+    if len(parents) == _MOST_LEVELS:
+        raise SeedTopicError(f"The topics are nested too deeply. Use at most {_MOST_LEVELS} levels.")
+    for name, words in topics.items():
+        path = (*parents, _checked_name(name))
+        groups = words if isinstance(words, list) and words else [words]
+        if all(map(_holds_topics, groups)):
+            yield from (topic for group in groups for topic in _flattened(group, path))
+        else:
+            yield "/".join(path), words
+
+
+def _holds_topics(value: Any) -> bool:
+    """A mapping holds either topics with their words, or words with their weights."""
+    return isinstance(value, Mapping) and bool(value) and not any(map(_is_weight, value.values()))
+
+
+def _is_weight(value: Any) -> bool:
+    return bool(_NUMBER.fullmatch(value)) if isinstance(value, str) else not isinstance(value, Iterable)
 
 
 def _checked_name(name: Any) -> str:
@@ -181,6 +206,10 @@ def _as_texts(name: str, words: Any) -> list[str]:
     if isinstance(words, str):
         return split_seeds(words)
     if isinstance(words, Mapping):
+        if not all(isinstance(weight, str) or _is_weight(weight) for weight in words.values()):
+            raise SeedTopicError(
+                f"Topic {name!r} has both seeds and subtopics. Give its seeds a subtopic too."
+            )
         return [f"{word}^{weight}" for word, weight in words.items()]
     if not isinstance(words, Iterable):
         raise _needs_words(name)

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seedtopic import SeedTopicError, SeedTopicWarning
+from seedtopic.core.files.columns import Column
 from seedtopic.core.files.documents import read_documents
+from seedtopic.core.files.formats import read_rows
 
 CLEAN = 'id,text\n007,"Größere Gebühr, für die Rückgabe"\n008,NA\n009,\n010,"two\nlines, ""quoted"""\n'
 EXPECTED = (
@@ -60,6 +62,13 @@ def test_whatever_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, separat
     assert read_documents(path).texts == texts
 
 
+@given(st.lists(st.text(max_size=20), min_size=1, max_size=5), st.sampled_from([None, 0, 2]))
+def test_a_json_array_comes_back(tmp_path_factory, texts, indent):
+    path = tmp_path_factory.getbasetemp() / "generated.json"
+    path.write_text(json.dumps([{"text": text} for text in texts], indent=indent))
+    assert read_documents(path).texts == texts
+
+
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=5), st.booleans())
 def test_whatever_a_json_writer_wrote_comes_back(tmp_path_factory, texts, ensure_ascii):
     path = tmp_path_factory.getbasetemp() / "generated.jsonl"
@@ -67,6 +76,53 @@ def test_whatever_a_json_writer_wrote_comes_back(tmp_path_factory, texts, ensure
         "\r\n".join(json.dumps({"text": text}, ensure_ascii=ensure_ascii) for text in texts).encode()
     )
     assert read_documents(path).texts == texts
+
+
+@given(st.lists(st.text('ab ,"', max_size=6).map(str.strip), min_size=1, max_size=6))
+def test_no_quote_in_a_plain_tsv_swallows_a_row(tmp_path_factory, texts):
+    path = tmp_path_factory.getbasetemp() / "generated.tsv"
+    path.write_text("id\ttext\n" + "".join(f"r{row}\t{text}.{text}\n" for row, text in enumerate(texts)))
+    documents = read_documents(path)
+    assert documents.ids == [f"r{row}" for row in range(len(texts))]
+    assert [text.replace('"', "") for text in documents.texts] == [f"{t}.{t}".replace('"', "") for t in texts]
+
+
+def test_a_tsv_is_read_with_or_without_quoting(read):
+    texts = ['"I never got it', "wrong amount", 'the screen is 15"', '"Great" service']
+    plain = "id\ttext\n" + "".join(f"r{row}\t{text}\n" for row, text in enumerate(texts))
+    assert read(plain, "a.tsv")[1] == texts
+    assert read('id\ttext\n1\t"two\nlines, ""quoted"""\n', "a.tsv")[1] == ['two\nlines, "quoted"']
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id;text;Why, if at all, did you?\n1;late;x\n2;lost;y\n",
+        "What, if anything, and why?\tid\ttext\nx\t1\tlate\ny\t2\tlost\n",
+        'id,"Created\nat",text\n1,x,late\n2,y,lost\n',
+        '"Open quote, in a title\nid,text\n1,late\n2,lost\n',
+        "Exported,today,by me\n\ntext,note\nlate,x\nlost,y\n",
+        "Export,\ntext,note\nlate,x\nlost,y\n",
+        "Export\ntext\nlate\nlost\n",
+        "# Export\n# of today\ntext\nlate\nlost\n",
+        "id,text\n1,late\n\ufeffid,text\n2,lost\nid,text\n",
+        'ResponseId,text\nResponse ID,Why?\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\na,late\nb,lost\n',
+        "Respondent ID,text\n,Open-Ended Response\n11,late\n12,lost\n",
+    ],
+)
+def test_the_header_is_told_from_titles_and_data(read, content):
+    assert read(content) == (["1", "2"], ["late", "lost"])
+
+
+def test_a_single_column_keeps_its_commas(read):
+    assert read('text\npaid 1,000\n"a, b"\ntext\n')[1] == ["paid 1,000", "a, b", "text"]
+
+
+def test_a_separator_can_be_named(tmp_path):
+    (path := tmp_path / "a.dat").write_text("id~text\n1~a, b\n")
+    assert list(read_rows(path, [Column("text", "text")], separator="~")) == [["a, b"]]
+    with pytest.raises(SeedTopicError, match="one character, or tab"):
+        next(read_rows(path, [Column("text", "text")], separator="::"))
 
 
 def test_without_ids_an_empty_document_keeps_its_position(read):
@@ -98,6 +154,11 @@ def test_repeated_ids_are_kept_with_a_warning(read):
         ("a.csv", "id,text\n1,x\n", {"id_column": "key"}, "no column 'key'.*--id-column"),
         ("a.csv", "id,type,body\n1,text,x\n2,text,y\n", {}, "no column 'text'; found 'id', 'type', 'body'"),
         ("a.csv", f'Export;\n;\nkey;body\n1;"{"so " * 50}, a, b, c\nd, e, f, g"', {}, "found 'key', 'body'"),
+        ("a.csv", ",type,body\n0,text,x\n1,image,y\n", {}, "no column 'text'; found 'type', 'body'"),
+        ("a.csv", ",body\n0,text\n1,y\n", {}, "no column 'text'; found 'body'"),
+        ("a.csv", "type,body\n\ntext,x\n\nimage,y\n", {}, "found 'type', 'body'"),
+        ("a.csv", "body\nmail\ntext\nphone\n", {}, "found 'body'.*If row 3 is the header"),
+        ("a.csv", 'id,text\n1,"never\n2,wrong\n3,15"\n', {}, "starts on line 2.*take in the rows below"),
         ("a.csv", "text,text\nx,y\n", {}, "2 columns are named 'text'"),
         ("a.csv", 'Title\nid,text\n1,"x\ny"\n2,a, b\n', {}, "line 5 has 3 cell"),
         ("a.csv", "id,text\n1,broken\nline\n", {}, "line 3 has 1 cell"),

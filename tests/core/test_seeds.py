@@ -6,6 +6,7 @@ from seedtopic import SeededTopicModel, SeedTopicError, SeedTopicWarning
 from seedtopic.core.files.seed_files import format_seeds, read_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.vocabulary import Vocabulary
+from workbooks import workbook
 
 VOCABULARY = Vocabulary(["invoice", "parcel", "refunds"])
 
@@ -98,7 +99,17 @@ def test_every_format_gives_the_same_seeds(tmp_path, name, text):
         ("s.csv", 'a,"x, y"\na,"z, w"\n', "more than once"),
         ("s.yaml", "a: [x]\nb: [*ing]\n", "line 2 is not valid YAML"),
         ("s.txt", "a: x\nb y\n", "line 2 has no colon"),
-        ("s.csv", "billing,delivery,login\ninvoice,parcel,reset\n", "line 1 is not a topic and a word"),
+        ("s.csv", "a,x,2\na,y,1\n", "line 1 is not a topic and a word"),
+        ("s.yaml", "a:\n  - x\n  - #slow\n", "line 3 .*'#slow' would be read as a comment"),
+        ("s.yaml", "a: x, #fail, y\n", "line 1 .*'#fail'"),
+        ("s.yaml", "a: [x, #fail,\n  y]\n", "line 1 .*'#fail'"),
+        ("s.yaml", "a:\n  - x\n  - !spam\n", "line 3 .*'!spam' would be read as a mark"),
+        ("s.yaml", "a:\n  - x\n  - &co ltd\n", "line 3 .*'&co'"),
+        ("s.json", '{"a": {"x": 2, "b": ["y"]}}', "both seeds and subtopics"),
+        ("s.json", '{"a/b": ["x"], "a": {"b": ["y"]}}', "'a/b' appears more than once"),
+        pytest.param("s.json", '{"a":' * 50 + '["x"]' + "}" * 50, "nested too deeply", id="deep"),
+        pytest.param("s.json", '{"a":' * 20_000, "nested too deeply", id="deeper"),
+        pytest.param("s.yaml", "a: " + "[" * 1100 + "]" * 1100, "nested too deeply", id="deep-yaml"),
         ("s.txt", "\n", "empty"),
     ],
 )
@@ -106,6 +117,65 @@ def test_mistakes_in_other_formats(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(SeedTopicError, match=f"{name}: .*{message}"):
         read_seeds(tmp_path / name)
+
+
+SEED_FILES = {
+    "s.json": '{\n  "a": ["x", "y"],\n  "b": ["z"]\n}\n',
+    "json.txt": '{\n  "a": ["x", "y"],\n  "b": ["z"]\n}\n',
+    "s.yaml": "a: [x, y]\nb: [z]\n",
+    "s.csv": "topic;word\na;x\na;y\nb;z\n",
+    "s.tsv": "topic\tword\na\tx\na\ty\nb\tz\n",
+    "columns.csv": "a,b\nx,z\ny,\n",
+    "s.txt": "a: x, y\nb: z\n",
+    "my.seeds": "a: x, y\nb: z\n",
+    "seeds": "a: x, y\nb: z\n",
+}
+
+
+@pytest.mark.parametrize("name", SEED_FILES)
+def test_seeds_are_written_in_their_files_format_whatever_its_ending(tmp_path, name):
+    (tmp_path / name).write_text(SEED_FILES[name])
+    assert format_seeds({"a": ["x", "y"], "b": ["z"]}, tmp_path / name) == SEED_FILES[name]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("pay,post\nbill,box\nfee,van\n", {"pay": ["bill", "fee"], "post": ["box", "van"]}),
+        ("pay;post;app\nbill;box;bug\n", {"pay": ["bill"], "post": ["box"], "app": ["bug"]}),
+        ("My seeds,,\n,,\n,pay,post\n,bill,box\n,,van\n", {"pay": ["bill"], "post": ["box", "van"]}),
+        ("Pay,Post\nbill,box\n", {"Pay": ["bill"], "Post": ["box"]}),
+        ("pay,post\nbill*,box\n", {"pay": ["bill*"], "post": ["box"]}),
+        ("pay,bill\npost,box\n", {"pay": ["bill"], "post": ["box"]}),
+        ("Pay,bill\nPost,box\nApp,bug\n", {"Pay": ["bill"], "Post": ["box"], "App": ["bug"]}),
+        ("pay,bill\npost,box\npay,fee\n", {"pay": ["bill", "fee"], "post": ["box"]}),
+        ("pay;bill\npost;box, van\napp;bug\n", {"pay": ["bill"], "post": ["box", "van"], "app": ["bug"]}),
+        ("topic,word 1,word 2\npay,bill,fee\npost,box\n", {"pay": ["bill", "fee"], "post": ["box"]}),
+    ],
+)
+def test_a_table_is_read_the_right_way_round(tmp_path, text, expected):
+    (tmp_path / "s.csv").write_text(text)
+    assert read_seeds(tmp_path / "s.csv") == expected
+
+
+def test_a_table_that_reads_either_way_says_how_it_was_read(tmp_path, caplog):
+    (tmp_path / "s.xlsx").write_bytes(workbook(seeds=[["pay", "post"], ["bill", "box"], [404, "van"]]))
+    assert read_seeds(tmp_path / "s.xlsx") == {"pay": ["bill", "404"], "post": ["box", "van"]}
+    assert "read as the topics 'pay', 'post'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.json", '{"sport": {"golf": {"putt": 2}, "sea": {"surf": ["wave", "#surf"]}}, "tax": ["vat"]}'),
+        ("s.yaml", "sport:  # mine\n- golf: putt^2\n- sea:\n    surf: [wave, '#surf']  #new\ntax: vat\n"),
+        ("s.txt", "sport:\n  golf: putt^2\n  sea:\n    surf: [wave, '#surf']\ntax: vat\n"),
+    ],
+)
+def test_nested_topics_are_named_by_their_path(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    expected = {"sport/golf": ["putt^2"], "sport/sea/surf": ["wave", "#surf"], "tax": ["vat"]}
+    assert read_seeds(tmp_path / name) == expected
 
 
 WORDS = st.from_regex(r"-?[a-cé0-9]{1,3}( [xy])?\*?", fullmatch=True)
@@ -117,13 +187,11 @@ WORDS = st.from_regex(r"-?[a-cé0-9]{1,3}( [xy])?\*?", fullmatch=True)
         st.lists(WORDS, unique_by=lambda w: w.strip("-")),
         min_size=1,
     ),
-    st.sampled_from(["s.json", "s.yaml", "s.csv", "s.tsv", "s.txt"]),
+    st.sampled_from(list(SEED_FILES)),
 )
 def test_written_seeds_are_read_back(tmp_path_factory, topics, name):
-    seeds, path = (
-        {topic: ["word^2.5", *words] for topic, words in topics.items()},
-        tmp_path_factory.getbasetemp() / name,
-    )
+    seeds = {topic: ["word^2.5", *words] for topic, words in topics.items()}
+    (path := tmp_path_factory.getbasetemp() / name).write_text(SEED_FILES[name])
     path.write_text(format_seeds(seeds, path), encoding="utf-8-sig")
     assert read_seeds(path) == seeds
 

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError, quoted
 
-MOST_TITLE_LINES = 30
-_LONGEST_NAME = 120
 Row = Sequence[str | None]
 """A cell for each column that was asked for, or None where the file lacks an optional column."""
 
@@ -21,8 +18,13 @@ class Column:
     has_option: bool = True
     """Whether the user can name another column, with `--ROLE-column`."""
 
+    @property
+    def holds_ids(self) -> bool:
+        return self.role in ("id", "source", "target")
+
     def matches(self, name: str) -> bool:
-        return name_key(name) == name_key(self.name)
+        # The length comes first, since the cell may be a whole document.
+        return len(name) < len(self.name) + 1000 and name_key(name) == name_key(self.name)
 
     def position_in(self, names: Sequence[str]) -> int | None:
         """Letter case and outer spaces are ignored, unless only they tell two columns apart."""
@@ -39,6 +41,12 @@ class Column:
         found = quoted((name for name in names if name.strip()), most=40) or "none"
         return SeedTopicError(f"there is no column {self.name!r}; found {found}. {cure}")
 
+    def lost_digits(self, number: object) -> SeedTopicError:
+        return SeedTopicError(
+            f"the column {self.name!r} is stored as numbers, which cannot keep all digits of an id as long "
+            f"as {number}. Export it again as text."
+        )
+
 
 def locate(columns: Sequence[Column], header: Sequence[str]) -> list[int | None]:
     positions = [column.position_in(header) for column in columns]
@@ -46,21 +54,6 @@ def locate(columns: Sequence[Column], header: Sequence[str]) -> list[int | None]
         if position is None and column.required:
             raise column.missing_from(header)
     return positions
-
-
-def is_header(cells: Sequence[str], cells_above: Sequence[str], column: Column) -> bool:
-    """A row straight below one that is just as full is data, even if a cell holds the column's name."""
-    filled = sum(map(bool, cells))
-    return any(map(column.matches, cells)) and (filled == 1 or sum(map(bool, cells_above)) < filled)
-
-
-def likely_header(rows: Iterable[Sequence[str]]) -> Sequence[str]:
-    """For an error message: of a file's first rows, the fullest one that holds names and not prose."""
-
-    def fullness(row: Sequence[str]) -> int:
-        return sum(map(bool, row)) if all(len(cell) <= _LONGEST_NAME for cell in row) else 0
-
-    return max(islice(filter(any, rows), 3), key=fullness, default=[])
 
 
 def select(rows: Iterable[Sequence[str]], header: Sequence[str], columns: Sequence[Column]) -> Iterator[Row]:
@@ -73,9 +66,10 @@ def select(rows: Iterable[Sequence[str]], header: Sequence[str], columns: Sequen
     blank = [None if at is None else "" for at in positions]
     waiting = 0
     for row in rows:
-        if any(map(str.strip, row)):
-            yield from [blank] * waiting
-            waiting = 0
+        if row and (row[0].strip() or any(map(str.strip, row))):
+            if waiting:
+                yield from [blank] * waiting
+                waiting = 0
             yield [None if at is None else row[at] for at in positions]
         elif by_position and (row or len(header) == 1):
             waiting += 1

@@ -1,29 +1,68 @@
-"""Read plain text: one document a line, or one a file."""
+"""Choose the files to read in a folder, or among those that a pattern matches."""
 
+import glob
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from itertools import takewhile
 from pathlib import Path
 
-from seedtopic.core.files.columns import Column, Row, select
-from seedtopic.core.files.decoding import read_text
-from seedtopic.errors import SeedTopicError, quoted, warn
+from seedtopic.errors import SeedTopicError
 
-_TEXT_FILE = re.compile(r"[^.]*|.*\.(?:txt|text|md|rst|eml|html?|\d+)(?:\.gz)?", re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?[]")
+_TRACKING = ("mlflow.db", "mlartifacts")
+_OUR_RESULTS = {
+    "model/weights.safetensors": ("documents.csv", "topics.csv", "report.html", "model", *_TRACKING),
+    "weights.safetensors": ("model.json", "weights.safetensors"),
+    "grid.json": (
+        *("grid.json", "cells", "results.csv", "summary.md", "summary.tex", "summary.png", "topics.md"),
+        *_TRACKING,
+    ),
+}
+"""By a file that marks a folder as ours, what we wrote there."""
 
 
-def read_lines(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[Row]:
-    """A blank line is an empty document, so that each id is a line number."""
-    return select(([line.rstrip("\r\n")] for line in lines), ["text"], columns)
+def is_collection(path: Path) -> bool:
+    """A folder, or a pattern such as `parts/*.csv`."""
+    return path.is_dir() or (not path.exists() and bool(_WILDCARD.search(str(path))))
 
 
-def read_folder(folder: Path, columns: Sequence[Column], encoding: str | None) -> Iterator[Row]:
-    """The columns are `id` (a file's path inside the folder), `text` and `folder`."""
-    inside = sorted(path.relative_to(folder) for path in folder.rglob("*") if not path.is_dir())
-    visible = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
-    files = [path for path in visible if _TEXT_FILE.fullmatch(path.name)]
+def files_in(collection: Path, leave_out: Collection[Path] = ()) -> tuple[Path, list[Path]]:
+    """A folder, and the paths from there to the files. Hidden files and our own results are passed over."""
+    if collection.is_dir():
+        root, found = collection, list(_walk(collection))
+    else:
+        root = Path(*takewhile(lambda part: not _WILDCARD.search(part), collection.parts))
+        matches = map(Path, glob.glob(str(collection), recursive=True))  # noqa: PTH207 - it may be absolute
+        found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
+    ours = _results_among(found)
+    ours.update(file for path in leave_out for file in found if file.name == path.name and _same(file, path))
+    files = {file.relative_to(root) for file in found if not ours.intersection([file, *file.parents])}
     if not files:
-        raise SeedTopicError("the folder holds no text files. Give a file of documents, or a folder of .txt.")
-    if others := [path.as_posix() for path in visible if not _TEXT_FILE.fullmatch(path.name)]:
-        warn(f"{folder}: {len(others):,} files are not named like text, and are left out: {quoted(others)}.")
-    rows = ([path.as_posix(), read_text(folder / path, encoding), path.parent.name] for path in files)
-    return select(rows, ["id", "text", "folder"], columns)
+        raise SeedTopicError("it holds no files." if collection.is_dir() else "no file matches this pattern.")
+    return root, sorted(files)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Unlike `rglob`, this fails at a folder that it cannot read. A link to a folder counts as a file."""
+    try:
+        entries = list(os.scandir(folder))
+    except OSError as error:
+        raise SeedTopicError(f"cannot read the folder {folder}: {error.strerror}.") from None
+    for entry in entries:
+        if not entry.name.startswith((".", "~$", "__MACOSX")):
+            yield from _walk(Path(entry)) if entry.is_dir(follow_symlinks=False) else [Path(entry)]
+
+
+def _results_among(files: list[Path]) -> set[Path]:
+    return {
+        folder / name
+        for folder in {file.parent for file in files}
+        for mark, names in _OUR_RESULTS.items()
+        if (folder / mark).exists()
+        for name in names
+    }
+
+
+def _same(file: Path, other: Path) -> bool:
+    return file.resolve() == other.resolve()

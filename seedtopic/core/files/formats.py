@@ -1,33 +1,19 @@
-"""Choose the reader for a file, a folder or standard input."""
+"""Read rows from a file, standard input, a folder or a pattern."""
 
-import shutil
-import sys
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from itertools import chain, islice
+import re
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-import chardet
+from seedtopic.core.files.columns import Column, Row, select
+from seedtopic.core.files.decoding import ending, naming, rereadable
+from seedtopic.core.files.delimited import checked_separator
+from seedtopic.core.files.extraction import Extractor, is_document
+from seedtopic.core.files.folders import files_in, is_collection
+from seedtopic.core.files.table_files import FORMATS, TABLE_ENDINGS, TableReader
+from seedtopic.errors import SeedTopicError, quoted, warn
 
-from seedtopic.core.files.columns import MOST_TITLE_LINES, Column, Row
-from seedtopic.core.files.decoding import naming, open_text
-from seedtopic.core.files.delimited import find_header, read_delimited, split_line
-from seedtopic.core.files.json_lines import read_json_lines
-from seedtopic.core.files.parquet import read_parquet
-from seedtopic.core.files.plain_text import read_folder, read_lines
-from seedtopic.core.files.spreadsheets import read_workbook
-from seedtopic.errors import SeedTopicError
-
-_BY_SUFFIX = {
-    **dict.fromkeys([".csv", ".tsv"], "csv"),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "xlsx"),
-    ".parquet": "parquet",
-    **dict.fromkeys([".txt", ""], None),
-}
-_TEXT_READERS = {"csv": read_delimited, "jsonl": read_json_lines, "lines": read_lines}
-_FORMATS = (*_TEXT_READERS, "xlsx", "parquet")
+# What programs and people leave beside the shards of a table.
+_BESIDE_SHARDS = re.compile(r"_.*|(readme|licen[cs]e|manifest)(\.\w+)?|.*\.crc", re.IGNORECASE)
 
 
 def read_rows(
@@ -37,69 +23,77 @@ def read_rows(
     format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
+    leave_out: Collection[Path] = (),
 ) -> Iterator[Row]:
-    """Stream the chosen columns. `-` is standard input."""
-    with naming("standard input" if str(path) == "-" else path), _rereadable(path) as file:
-        if file.is_dir():
-            yield from read_folder(file, columns, encoding)
+    """Stream the chosen columns. `-` is standard input. In a folder, the files `leave_out` are not read."""
+    name = "standard input" if str(path) == "-" else path
+    with naming(name):
+        if format is not None and format not in FORMATS:
+            raise SeedTopicError(f"there is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
+        if separator is not None:
+            format, separator = format or "csv", checked_separator(separator)
+        reader = TableReader(columns, format, encoding, sheet, separator)
+        if not is_collection(path):
+            with rereadable(path) as file:
+                yield from reader.rows(file, name)
             return
-        format = _checked(format) if format else _named_format(file)
-        if format == "xlsx":
-            yield from read_workbook(file, columns, sheet)
-        elif format == "parquet":
-            yield from read_parquet(file, columns)
+        root, files = files_in(path, leave_out)
+        if shards := _choose_shards(root, files, reader):
+            yield from _shard_rows(root, shards, reader)
         else:
-            with open_text(file, encoding) as lines:
-                head = list(islice(lines, MOST_TITLE_LINES))
-                yield from _TEXT_READERS[format or _text_format(head, columns)](chain(head, lines), columns)
+            yield from select(_document_rows(root, files, encoding), ["id", "text", "folder"], columns)
 
 
-@contextmanager
-def _rereadable(path: Path) -> Iterator[Path]:
-    """A pipe is copied to a file, since detecting the encoding is a pass of its own."""
-    if str(path) != "-" and not (path.is_fifo() or path.is_char_device()):
-        yield path
-        return
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "input")
-        with copy.open("wb") as sink, sys.stdin.buffer if str(path) == "-" else path.open("rb") as source:
-            shutil.copyfileobj(source, sink)
-        with copy.open("rb") as file:
-            kind = chardet.detect(file.read(4096))["mime_type"] or ""
-        suffix = ".gz" if "gzip" in kind else ".xlsx" if "sheet" in kind or "zip" in kind else ""
-        yield copy.rename(copy.with_suffix(".parquet" if "parquet" in kind else suffix))
-
-
-def _checked(format: str) -> str:
-    if format not in _FORMATS:
-        raise SeedTopicError(f"there is no format {format!r}. Use one of: {', '.join(_FORMATS)}.")
-    return format
-
-
-def _named_format(path: Path) -> str | None:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix not in _BY_SUFFIX:
+def _choose_shards(root: Path, files: list[Path], reader: TableReader) -> list[Path]:
+    """The files that make up one table, or none if each file is a document."""
+    files = [file for file in files if not any(map(_BESIDE_SHARDS.fullmatch, file.parts))]
+    tables = [file for file in files if ending(file) in TABLE_ENDINGS]
+    documents = list(filter(is_document, files))
+    if reader.format:
+        tables = [file for file in tables if TABLE_ENDINGS[ending(file)] == reader.format] or files
+    elif documents and (len(tables) > len(documents) or any(reader.can_read(root / t) for t in tables)):
         raise SeedTopicError(
-            f"cannot tell its format. Give a file that ends in {', '.join(filter(None, _BY_SUFFIX))}, "
-            "with .gz added if it is gzipped, or name the format with --format."
+            f"it holds both tables ({quoted(map(str, tables), most=2)}) and documents "
+            f"({quoted(map(str, documents), most=2)}). Choose with a pattern in quotes, such as "
+            f"'{root / '*'}{tables[0].suffix}'."
         )
-    return _BY_SUFFIX[suffix]
+    elif documents:
+        return []
+    if tables:
+        _warn_of_others(root, files, tables)
+    return sorted(tables, key=_in_number_order)
 
 
-def _text_format(head: list[str], columns: Sequence[Column]) -> str:
-    """Standard input and .txt files can hold any text format: Excel saves tables as .txt too."""
-    filled = [line for line in head if line.strip()]
-    if not filled:
-        raise SeedTopicError("it is empty.")
-    if filled[0].lstrip().startswith('{"'):
-        return "jsonl"
-    if columns[0].name != "text" or any(column.required for column in columns[1:]):
-        return "csv"
-    header = find_header(filled, columns[0])
-    if header and (header[0] == 1 or header[1] != "," or "id" in map(str.lower, header[2])):
-        return "csv"
-    separator, names = split_line(filled[0])
-    is_table = all(line.count(separator) >= len(names) - 1 for line in filled[:3])
-    if len(names) > 1 and is_table and f"{separator} " not in filled[0].rstrip():
-        raise SeedTopicError(f"{columns[0].missing_from(names)} If each line is a text, add --format lines.")
-    return "lines"
+def _shard_rows(root: Path, shards: list[Path], reader: TableReader) -> Iterator[Row]:
+    for shard in shards:
+        with naming(shard):
+            if (root / shard).stat().st_size:  # a worker that had no rows leaves an empty file
+                yield from reader.rows(root / shard)
+
+
+def _document_rows(root: Path, files: list[Path], encoding: str | None) -> Iterator[list[str]]:
+    """Each file's path, text and folder."""
+    documents = [f for f in files if is_document(f) and f.name != "_SUCCESS" and (root / f).is_file()]
+    if not documents:
+        raise SeedTopicError(f"it holds no documents or tables, only {quoted(map(str, files))}.")
+    _warn_of_others(root, files, documents)
+    extractor, scans = Extractor(encoding), []
+    for file in documents:
+        with naming(file):
+            text = extractor.text_of(root / file)
+        if ending(file) == ".pdf" and not text.strip():
+            scans.append(str(file))
+        yield [file.as_posix(), text, file.parent.name]
+    if scans:
+        warn(f"{root}: {len(scans):,} PDF files hold no text, and may need OCR: {quoted(scans)}.")
+
+
+def _warn_of_others(root: Path, files: list[Path], chosen: list[Path]) -> None:
+    if others := [file.as_posix() for file in sorted(set(files) - set(chosen))]:
+        warn(f"{root}: {len(others):,} files are of another kind, and are left out: {quoted(others)}.")
+
+
+def _in_number_order(path: Path) -> str:
+    """So that `part-2` comes before `part-10`."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.as_posix())

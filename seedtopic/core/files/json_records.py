@@ -1,7 +1,9 @@
-"""Read columns from JSON Lines."""
+"""Read columns from JSON: an object on each line, or an array of objects."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from seedtopic.core.files.columns import Column, Row
@@ -9,25 +11,39 @@ from seedtopic.errors import SeedTopicError
 
 # Numbers stay as they were typed, so that a long or zero-padded id survives. NaN is a missing value.
 _decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
-_MOST_LINES_WITHOUT_A_FIELD = 100_000
+_MOST_RECORDS_WITHOUT_A_FIELD = 100_000
+_HEAD_LINES = 30
+STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_ONE_VALUE = re.compile(r"\s*(\[\s*[{\]]|[{\[]\s*[\r\n])")
 
 
-def read_json_lines(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[Row]:
-    """One object a line. A field that is null, or absent from some lines, is an empty cell."""
+def read_json(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[Row]:
+    """A field that is null, or absent from some objects, is an empty cell."""
+    head = list(islice(lines, _HEAD_LINES))
+    lines = chain(head, lines)
+    if _ONE_VALUE.match("".join(head)):
+        value = _parse("".join(lines), 1)
+        return _rows(enumerate(value if isinstance(value, list) else [value], start=1), "item", columns)
+    records = ((number, _parse(line, number)) for number, line in enumerate(lines, 1) if not line.isspace())
+    return _rows(records, "line", columns)
+
+
+def _rows(records: Iterator[tuple[int, Any]], unit: str, columns: Sequence[Column]) -> Iterator[Row]:
     keys_by_layout: dict[tuple[str, ...], list[str | None]] = {}
-    for number, line in enumerate(lines, start=1):
-        if line.isspace():
-            continue
-        record = _parse(line, number)
+    for number, record in records:
+        if type(record) is not dict:
+            raise SeedTopicError(f'{unit} {number} is not a JSON object. Write each as {{"text": "..."}}.')
         layout = tuple(record)
         if (keys := keys_by_layout.get(layout)) is None:
             positions = (column.position_in(layout) for column in columns)
             keys = keys_by_layout[layout] = [None if at is None else layout[at] for at in positions]
         yield [
-            None if key is None else value if type(value := record[key]) is str else _text(value, key, number)
+            None
+            if key is None
+            else (value if type(value := record[key]) is str else _text(value, key, f"{unit} {number}"))
             for key in keys
         ]
-        if number == _MOST_LINES_WITHOUT_A_FIELD:
+        if number == _MOST_RECORDS_WITHOUT_A_FIELD:
             _require_fields(columns, keys_by_layout)
     _require_fields(columns, keys_by_layout)
 
@@ -42,20 +58,17 @@ def _require_fields(
             raise column.missing_from(next(iter(keys_by_layout)))
 
 
-def _parse(line: str, number: int) -> dict[str, Any]:
+def _parse(text: str, first_line: int) -> Any:
     try:
-        record = _decode(line)
-    except (json.JSONDecodeError, RecursionError) as error:
-        reason = getattr(error, "msg", "nested too deeply")
+        return _decode(text)
+    except json.JSONDecodeError as error:
+        line = first_line + text.rstrip().count("\n", 0, error.pos)
         raise SeedTopicError(
-            f"line {number} is not valid JSON ({reason}). Write one object a line."
+            f"line {line} is not valid JSON ({error.msg}). Write one object a line, or one array of objects."
         ) from None
-    if not isinstance(record, dict):
-        raise SeedTopicError(f'line {number} is not a JSON object. Write {{"text": "..."}} on each line.')
-    return record
 
 
-def _text(value: Any, key: str, number: int) -> str:
+def _text(value: Any, key: str, place: str) -> str:
     if isinstance(value, list | dict):
-        raise SeedTopicError(f"line {number}: {key!r} holds a list or an object. Make it a string.")
+        raise SeedTopicError(f"{place}: {key!r} holds a list or an object. Make it a string.")
     return "" if value is None else json.dumps(value)

@@ -1,5 +1,6 @@
 """Read columns from Parquet."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
@@ -9,6 +10,8 @@ import pyarrow as pa
 from seedtopic.core.files.columns import Column, Row, locate
 from seedtopic.core.files.decoding import open_file
 from seedtopic.errors import SeedTopicError
+
+_EXACT_BITS = {pa.float16(): 11, pa.float32(): 24, pa.float64(): 53}
 
 
 def read_parquet(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
@@ -20,13 +23,40 @@ def read_parquet(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             header = table.schema_arrow.names
             names = [None if at is None else header[at] for at in locate(columns, header)]
             for batch in table.iter_batches(8192, columns=sorted({n for n in names if n is not None})):
-                cells = (repeat(None) if name is None else _as_text(batch[name], name) for name in names)
+                cells = (
+                    repeat(None) if name is None else _as_text(batch[name], column)
+                    for name, column in zip(names, columns, strict=True)
+                )
                 yield from zip(*cells, strict=False)
+    except MemoryError:  # Arrow's own is an ArrowException too
+        raise
     except pa.ArrowException as error:
         raise SeedTopicError(f"it is not a readable Parquet file ({error}).") from None
 
 
-def _as_text(cells: pa.Array, name: str) -> list[str]:
+def _as_text(cells: pa.Array, column: Column) -> list[str]:
     if pa.types.is_nested(cells.type):
-        raise SeedTopicError(f"the column {name!r} holds {cells.type}. Make it a string.")
-    return cells.cast(pa.large_string()).fill_null("").to_pylist()
+        raise SeedTopicError(f"the column {column.name!r} holds {cells.type}. Make it a string.")
+    if pa.types.is_floating(cells.type):
+        return _floats_as_text(cells, column)
+    if cells.type == pa.uuid():
+        return ["" if cell is None else str(cell) for cell in cells.to_pylist()]
+    try:
+        return cells.cast(pa.large_string()).fill_null("").to_pylist()
+    except pa.ArrowInvalid:
+        raise SeedTopicError(f"the column {column.name!r} holds bytes that are not UTF-8 text.") from None
+
+
+def _floats_as_text(cells: pa.Array, column: Column) -> list[str]:
+    """pandas stores whole numbers as floats as soon as one is missing."""
+    texts, first_inexact = [], 2 ** _EXACT_BITS[cells.type]
+    for number, text in zip(cells.to_pylist(), cells.cast(pa.string()).to_pylist(), strict=True):
+        if number is None or math.isnan(number):
+            texts.append("")
+        elif abs(number) < first_inexact:
+            texts.append(str(int(number)) if number.is_integer() else text)
+        elif column.holds_ids:
+            raise column.lost_digits(text)
+        else:
+            texts.append(text)
+    return texts

@@ -1,36 +1,45 @@
-"""Seed files: JSON, YAML, CSV, or lines of `topic: word, word`."""
+"""Seed files: JSON, YAML, a table, or lines of `topic: word, word`."""
 
-import csv
+import functools
 import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-import yaml
+from seedtopic.core.files import delimited
+from seedtopic.core.files.decoding import ending, naming, read_text
+from seedtopic.core.files.seed_tables import Table, format_table, is_header, parse_table
+from seedtopic.core.files.seed_yaml import format_yaml, parse_yaml
+from seedtopic.core.files.spreadsheets import open_workbook
+from seedtopic.core.files.table_files import TABLE_ENDINGS
+from seedtopic.core.seeds import EXAMPLE, Seeds, without_repeats
+from seedtopic.errors import SeedTopicError, quoted
 
-from seedtopic.core.files.decoding import naming, read_text
-from seedtopic.core.files.delimited import numbered_rows, split_line
-from seedtopic.core.files.tables import defuse
-from seedtopic.core.names import name_key
-from seedtopic.core.seeds import EXAMPLE, Seeds, split_seeds, without_repeats
-from seedtopic.errors import SeedTopicError
-
-_TOPIC_HEADER = re.compile(r"topics?|(topic.?)?names?|labels?|category|class|theme", re.IGNORECASE)
-_WORD_HEADER = re.compile(r"(seed.?|key)?(words?|terms?)|seeds?", re.IGNORECASE)
+Topics = dict[str, list[str]]
+Formatter = Callable[[Topics], str]
+# A line that ends at its colon, with an indented line or a list's item below it.
+_YAML_BLOCK = re.compile(r"^[^#\r\n]+:\s*[\r\n](?:[ \t]+\S|- )", re.MULTILINE)
 
 
-def read_seeds(path: str | Path) -> dict[str, list[str]]:
-    """Read and check a file of seeds. Its name gives the format; under any other name it is lines or JSON."""
-    text = read_text(Path(path))
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    parsers = {".json": _json, ".yaml": _yaml, ".yml": _yaml, ".csv": _table, ".tsv": _table}
+class SeedFile(NamedTuple):
+    topics: Topics
+    format: Formatter
+    """Gives the text of a file like this one, for other seeds. A workbook's is CSV."""
+
+
+def read_seed_file(path: Path) -> SeedFile:
+    is_workbook = TABLE_ENDINGS.get(ending(path)) == "xlsx"
+    text = "" if is_workbook else read_text(path)
     with naming(path):
-        if not text.strip():
-            raise SeedTopicError("the file is empty.")
-        return Seeds.parse(parsers.get(suffix, _json if text.lstrip()[0] == "{" else _lines)(text)).as_typed()
+        topics, format = _from_workbook(path) if is_workbook else _from_text(text, ending(path))
+        return SeedFile(Seeds.parse(topics).as_typed(), format)
+
+
+def read_seeds(path: str | Path) -> Topics:
+    """Read and check a file of seeds."""
+    return read_seed_file(Path(path)).topics
 
 
 def as_seeds(source: Any) -> Seeds:
@@ -38,26 +47,66 @@ def as_seeds(source: Any) -> Seeds:
     return Seeds.parse(read_seeds(source) if isinstance(source, str | Path) else source)
 
 
-def format_seeds(seeds: dict[str, list[str]], like: Path | None = None) -> str:
-    """The text of a seed file, in the format that `like` has by its name, or else as JSON."""
-    suffix = like.suffix.lower() if like else ".json"
-    if suffix in (".yaml", ".yml"):
-        return yaml.safe_dump(
-            seeds, allow_unicode=True, sort_keys=False, default_flow_style=None, width=10_000
-        )
-    if suffix in (".csv", ".tsv"):
-        buffer = io.StringIO()
-        rows = [("topic", "word"), *((name, word) for name, words in seeds.items() for word in words)]
-        cells = (defuse(pa.array(row)).to_pylist() for row in rows)
-        csv.writer(buffer, "excel-tab" if suffix == ".tsv" else "excel", lineterminator="\n").writerows(cells)
-        return buffer.getvalue()
-    if suffix == ".txt":
-        return "".join(f"{name}: {', '.join(words)}\n" for name, words in seeds.items())
+def format_seeds(seeds: Topics, like: Path | None = None) -> str:
+    """The text of a seed file, in the format of the file `like`, or else as JSON."""
+    return (read_seed_file(like).format if like else format_json)(seeds)
+
+
+def format_json(seeds: Topics) -> str:
     lines = (json.dumps({name: words}, ensure_ascii=False)[1:-1] for name, words in seeds.items())
     return "{\n  " + ",\n  ".join(lines) + "\n}\n"
 
 
-def _json(text: str) -> Any:
+def _from_text(text: str, ending: str) -> tuple[Any, Formatter]:
+    """The name gives the format. Under an unknown ending, the content does."""
+    if not text.strip():
+        raise SeedTopicError("the file is empty.")
+    if ending in (".csv", ".tsv"):
+        return _from_delimited(text)
+    if ending in (".yaml", ".yml"):
+        return parse_yaml(text), format_yaml
+    if ending == ".json" or text.lstrip().startswith("{"):
+        return _parse_json(text), format_json
+    if _YAML_BLOCK.search(text):
+        return parse_yaml(text), format_yaml
+    if "\t" in text and not re.search("[:\uff1a]", text):
+        return _from_delimited(text)
+    return _parse_lines(text), _format_lines
+
+
+def _from_delimited(text: str) -> tuple[Any, Formatter]:
+    lines = list(io.StringIO(text, newline=""))
+    if announced := re.fullmatch(r"sep=(.)\s*", lines[0]):  # Excel's way to name the separator
+        lines[0] = "\n"
+    with_header = (
+        separator
+        for separator in delimited.SEPARATORS
+        if any(is_header(row) for _, row in delimited.first_rows(lines, separator))
+    )
+    # Commas also part the words inside a cell, so a separator that is on every line comes first.
+    on_every_line = (s for s in "\t;" if all(s in line for line in lines if line.strip()))
+    separator = (
+        (announced and announced[1])
+        or next(with_header, None)
+        or next(on_every_line, None)
+        or delimited.detect_separator(lines)
+    )
+    return _from_table(dict(delimited.numbered_rows(iter(lines), separator)), separator)
+
+
+def _from_workbook(path: Path) -> tuple[Any, Formatter]:
+    sheets = {name: rows for name, rows in open_workbook(path)[1].items() if rows}
+    if len(sheets) > 1:
+        raise SeedTopicError(f"it has the sheets {quoted(sheets)}. Save the seeds in a file of their own.")
+    return _from_table(dict(enumerate(next(iter(sheets.values()), []), start=1)), ",")
+
+
+def _from_table(table: Table, separator: str) -> tuple[Any, Formatter]:
+    topics, by_column = parse_table(table)
+    return topics, functools.partial(format_table, separator=separator, by_column=by_column)
+
+
+def _parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=without_repeats, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
@@ -66,25 +115,7 @@ def _json(text: str) -> Any:
         ) from None
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Every value stays text, so that the seeds `no` and `007` are not False and 7."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        return without_repeats((str(key), value) for key, value in self.construct_pairs(node, deep=True))
-
-
-def _yaml(text: str) -> Any:
-    try:
-        return yaml.load(text, _TextLoader)
-    except yaml.YAMLError as error:
-        mark, reason = getattr(error, "problem_mark", None), getattr(error, "problem", "unreadable")
-        raise SeedTopicError(
-            f"line {mark.line + 1 if mark else 1} is not valid YAML ({reason}). Write `topic: [word, word]`, "
-            "with quotes around a seed that starts with *."
-        ) from None
-
-
-def _lines(text: str) -> dict[str, Any]:
+def _parse_lines(text: str) -> dict[str, Any]:
     pairs = []
     for number, line in enumerate(text.splitlines(), start=1):
         if line.strip() and not line.lstrip().startswith("#"):
@@ -92,51 +123,10 @@ def _lines(text: str) -> dict[str, Any]:
             parts = re.split(r":\s" if re.search(r":\s", line) else "[:\uff1a]", line, maxsplit=1)
             if len(parts) < 2:
                 raise SeedTopicError(f"line {number} has no colon. Write `topic: word, word` on each line.")
-            pairs.append((parts[0].strip(), parts[1].strip().removeprefix("[").removesuffix("]")))
+            words = parts[1].partition(" # ")[0]
+            pairs.append((parts[0].strip(), words.strip().removeprefix("[").removesuffix("]")))
     return without_repeats(pairs)
 
 
-def _table(text: str) -> dict[str, list[str]]:
-    """Rows of a topic and its words. A topic with one word a row may have many rows."""
-    lines = list(io.StringIO(text, newline=""))
-    filled = [line for line in lines if line.strip()]
-    header = next(
-        (line for line in filled if all(map(_has, (_TOPIC_HEADER, _WORD_HEADER), [line] * 2))), None
-    )
-    separator, names = split_line(header or filled[-1])
-    start = lines.index(header) + 1 if header else 0
-    positions = [0, 1, None]
-    if header:
-        patterns = (_TOPIC_HEADER, _WORD_HEADER, re.compile("weights?", re.IGNORECASE))
-        positions = [
-            next((at for at, n in enumerate(names) if p.fullmatch(n.strip())), None) for p in patterns
-        ]
-    rows = []
-    for line, cells in numbered_rows(iter(lines[start:]), separator, start):
-        if any(map(str.strip, cells)):
-            topic, words, weight = (
-                "" if at is None or at >= len(cells) else cells[at].strip().removeprefix("'")
-                for at in positions
-            )
-            if not topic or not words or any(map(str.strip, cells[len(names) if header else 2 :])):
-                raise SeedTopicError(
-                    f"line {line} is not a topic and a word. Use two columns, `topic` and `word`, "
-                    "with quotes around a cell that lists several words."
-                )
-            suffix = f"^{weight.replace(',', '.')}" if weight else ""
-            rows.append((topic, [word + suffix for word in split_seeds(words)]))
-    return _merged(rows)
-
-
-def _has(pattern: re.Pattern[str], line: str) -> bool:
-    return any(pattern.fullmatch(cell.strip(' "\r\n')) for cell in re.split(r"[,;|\t]", line))
-
-
-def _merged(rows: Iterable[tuple[str, list[str]]]) -> dict[str, list[str]]:
-    rows = list(rows)
-    without_repeats(row for row in rows if len(row[1]) > 1)
-    topics: dict[str, list[str]] = {}
-    spellings: dict[str, str] = {}
-    for topic, words in rows:
-        topics.setdefault(spellings.setdefault(name_key(topic), topic), []).extend(words)
-    return topics
+def _format_lines(seeds: Topics) -> str:
+    return "".join(f"{name}: {', '.join(words)}\n" for name, words in seeds.items())
