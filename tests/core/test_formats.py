@@ -70,9 +70,10 @@ def test_one_text_a_line(tmp_path):
 
 
 def test_lines_with_colour_codes_or_the_word_text(tmp_path):
-    lines = ["\x1b[31merror\x1b[0m disk\0", "text", "\x1b[32mok\x1b[0m, text, café"]
+    lines = ["\x1b[31merror\x1b[0m disk", "text", "\x1b[32mok\x1b[0m, text, café"]
     for encoding in ("utf-8", "cp1252"):
         assert read(tmp_path / "a.txt", "\n".join(lines).encode(encoding))[1] == lines
+    assert read(tmp_path / "a.txt", b"padded, as exported\0\nplain")[1] == ["padded, as exported\0", "plain"]
 
 
 @pytest.mark.parametrize(

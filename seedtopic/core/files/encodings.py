@@ -25,7 +25,7 @@ _BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
 def guess_encoding(sample: bytes) -> str:
     """UTF-8 with a few bad bytes is still UTF-8, so that reading it stops at the first of them."""
     # These two can pass for UTF-8.
-    is_wide = sample.startswith(_WIDE_MARKS) or sample.count(b"\0") > len(sample) / 100
+    is_wide = sample.startswith(_WIDE_MARKS) or sample.count(b"\0") > len(sample) / 10
     is_iso_2022 = sample.isascii() and b"\x1b$" in sample
     if sample.startswith(codecs.BOM_UTF8) or (not (is_wide or is_iso_2022) and _is_mostly_utf_8(sample)):
         return UTF_8
