@@ -7,6 +7,8 @@ from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
+_JOINERS = "\u200c\u200d"  # they are part of Persian words and of emoji
+
 
 class SeedTopicError(ValueError):
     """A problem that the user can fix. The message names the cause and the cure."""
@@ -39,7 +41,9 @@ def quoted(names: Iterable[str], most: int = 12) -> str:
 
 def printable(text: str) -> str:
     """Users' text with a space for anything that a terminal would act on."""
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "".join(
+        character if character.isprintable() or character in _JOINERS else " " for character in text
+    )
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -143,7 +143,7 @@ def test_scikit_learn_pipelines_and_pandas_output():
         ({"random_state": 1.5}, "random_state"),
         ({"threads": 0}, "threads"),
         ({"device": "cuda:99"}, "not available"),
-        ({"language": "xx"}, "no stop words"),
+        ({"language": "xx"}, "no language"),
         ({"bindings": ["NeuralModel.supervision = [@SeedWordTargets()]"]}, "warm_start needs"),
         ({"bindings": ["Trainer.learning_rate = 1e30"]}, "loss term .* is not finite"),
     ],

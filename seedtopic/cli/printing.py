@@ -16,6 +16,7 @@ from seedtopic.registry import Entry
 
 _NUMERIC = ("documents", "share")
 _MOST_OVERLAPS = 20
+_MOST_FORMS = 12
 
 
 def print_text(text: str) -> None:
@@ -108,9 +109,11 @@ def print_catalogue(entries: Iterable[Entry]) -> None:
 
 
 def _remarks(seed: CheckedSeed) -> str:
+    more = f" and {len(seed.near) - _MOST_FORMS:,} more" * (len(seed.near) > _MOST_FORMS)
     remarks = [
+        seed.read_as and f"read as {seed.read_as}",
         seed.missing and f"missing: {seed.missing}",
-        seed.near and f"{'close' if seed.missing else 'matches'}: {', '.join(seed.near)}",
+        seed.near and f"{'close' if seed.missing else 'matches'}: {', '.join(seed.near[:_MOST_FORMS])}{more}",
         seed.too_common and "too common to mark one topic",
         seed.leans_to and f"leans to {seed.leans_to}",
         seed.shared_with and f"shared with {', '.join(seed.shared_with)}",

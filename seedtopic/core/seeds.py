@@ -9,16 +9,21 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 from seedtopic.core.names import name_key
+from seedtopic.core.text.literals import DOTLESS_I, EXACT, is_exact
+from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.stop_lists import stop_words
 from seedtopic.core.text.tokenizer import fold
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, quoted, warn
 
 EXAMPLE = '{"billing": ["invoice", "refund"], "delivery": ["parcel", "late"]}'
 _MOST_SUGGESTIONS = 50  # each one scans the vocabulary
+_MINUS_SIGNS = ("-", "!", "\u2010", "\u2011", "\u2013", "\u2014", "\u2212", "\uff0d")  # as editors type them
 _MOST_LEVELS = 10
 _BETWEEN_SEEDS = re.compile("[,;\t\n\uff0c\uff1b\u3001\u060c\u061b]")  # Chinese and Arabic have their own
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", re.IGNORECASE)
@@ -33,8 +38,8 @@ class Seed(NamedTuple):
     """Negative for a word that rules the topic out."""
 
     @classmethod
-    def parse(cls, text: str) -> "Seed":
-        """`word`, `word^2` for a weight, or `-word` for a negative seed."""
+    def parse(cls, text: str, edition: int = TextRules.edition) -> "Seed":
+        """`word`, `word^2` for a weight, `-word` for a negative seed, or `=Word` for its exact case."""
         word, caret, number = text.strip().rpartition("^") if "^" in text else (text.strip(), "", "1")
         try:
             weight = float(number)
@@ -44,10 +49,10 @@ class Seed(NamedTuple):
             raise SeedTopicError(
                 f"the weight of {word!r} must be a number from 0.001 to 1000, not {number!r}"
             )
-        if word.startswith(("-", "!")):
+        if word.startswith(("-", "!") if edition == 1 else _MINUS_SIGNS):
             word, weight = word[1:], -abs(weight)
-        term = " ".join(map(fold, word.split()))
-        if not any(character.isalnum() for character in term) and ("*" in term or caret or weight < 0):
+        term = _term(word.strip(), edition)
+        if not regex.search(r"[\w\p{So}]", term) and ("*" in term or caret or weight < 0):
             raise SeedTopicError(f"{text!r} holds no word")
         return cls(word.strip(), term, weight if weight > 0 else -1)
 
@@ -62,13 +67,14 @@ class Seeds:
     topics: dict[str, list[Seed]]
 
     @classmethod
-    def parse(cls, topics: Any) -> "Seeds":
+    def parse(cls, topics: Any, edition: int = TextRules.edition) -> "Seeds":
+        """`edition` is that of the text rules, for the seeds of a saved model."""
         if topics is None:
             return cls({})
         if not isinstance(topics, Mapping) or not topics:
             raise SeedTopicError(f"Seeds must map topic names to lists of words, such as {EXAMPLE}.")
         named = without_repeats(_flattened(topics))
-        return cls({name: _seeds_of(name, words) for name, words in named.items()})
+        return cls({name: _seeds_of(name, words, edition) for name, words in named.items()})
 
     def as_typed(self) -> dict[str, list[str]]:
         return {name: list(map(str, seeds)) for name, seeds in self.topics.items()}
@@ -102,6 +108,9 @@ class Seeds:
             table[words, topic] = np.arange(1, len(words) + 1)
         return table
 
+    def is_inside_another(self, term: str) -> bool:
+        return any(f" {term} " in f" {other} " for other in self.terms if other != term)
+
     def report_missing(self, vocabulary: Vocabulary, corpus_words: Sequence[str]) -> None:
         """Warn of each seed that the corpus lacks. A topic that is left with none is an error."""
         missing = [term for term in self.terms if vocabulary.find(term) is None]
@@ -109,7 +118,9 @@ class Seeds:
         hopeless = []
         for name, seeds in self.topics.items():
             absent = ", ".join(
-                repr(seed.typed) + (f" (close: {quoted(near[seed.term])})" if near.get(seed.term) else "")
+                repr(seed.typed)
+                + " outside a longer seed" * self.is_inside_another(seed.term)
+                + (f" (close: {quoted(near[seed.term])})" if near.get(seed.term) else "")
                 for seed in seeds
                 if seed.term in missing
             )
@@ -133,7 +144,9 @@ class Seeds:
 
 
 def near_matches(term: str, words: Sequence[str]) -> list[str]:
-    matches = process.extract(term.replace("*", ""), words, scorer=fuzz.ratio, limit=4, score_cutoff=75)
+    matches = process.extract(
+        fold(term.replace("*", "").lstrip(EXACT)), words, scorer=fuzz.ratio, limit=4, score_cutoff=75
+    )
     return [word for word, _, _ in matches if word != term][:3]
 
 
@@ -149,6 +162,16 @@ def without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     if repeated := dict.fromkeys(name for name, _ in pairs if times[name_key(name)] > 1):
         raise SeedTopicError(f"The name {quoted(repeated)} appears more than once. Merge or rename them.")
     return dict(pairs)
+
+
+def _term(word: str, edition: int) -> str:
+    if edition > 1:
+        is_acronym = len(word) in (2, 3) and word.isupper() and word.lower() in stop_words("en")
+        if is_acronym or is_exact(word):
+            return EXACT + " ".join(unicodedata.normalize("NFKC", word.removeprefix(EXACT)).split())
+        if DOTLESS_I in word:
+            word = word.replace("I", DOTLESS_I)
+    return " ".join(map(fold, word.split()))
 
 
 def _flattened(topics: Mapping[Any, Any], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
@@ -185,11 +208,11 @@ def _checked_name(name: Any) -> str:
     return name
 
 
-def _seeds_of(name: str, words: Any) -> list[Seed]:
+def _seeds_of(name: str, words: Any, edition: int) -> list[Seed]:
     seeds: dict[str, Seed] = {}
     for text in _as_texts(name, words):
         try:
-            seed = Seed.parse(text)
+            seed = Seed.parse(text, edition)
         except SeedTopicError as error:
             raise SeedTopicError(f"Topic {name!r}: {error}.") from None
         if seed.term and seeds.setdefault(seed.term, seed).weight != seed.weight:

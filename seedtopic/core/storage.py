@@ -91,7 +91,7 @@ def _read(folder: Path, device: torch.device) -> Fit:
     model.load_state_dict({name.removeprefix("model."): t for name, t in tensors.items()}, assign=True)
     model.to(device)
     vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
-    seeds = Seeds.parse(manifest["seeds"])
+    seeds = Seeds.parse(manifest["seeds"], vocabulary.rules.edition)
     return Fit(model.eval(), vocabulary, seeds, word_scores, manifest["history"], manifest["provenance"])
 
 

@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from seedtopic.core.fitted import Fit
+from seedtopic.core.text.literals import Literals
 from seedtopic.core.text.patterns import Matcher
 from seedtopic.evaluation.report.page import render
 
@@ -40,7 +41,7 @@ class Explanation:
 @torch.no_grad()
 def explain(fitted: Fit, text: str, proportions: NDArray[np.float32], topic: str) -> Explanation:
     """A model without a posterior for each word leaves every span without a topic."""
-    pieces = list(fitted.vocabulary.rules.spans(text))
+    pieces = list(Literals(fitted.patterns, fitted.vocabulary.rules).spans(text))
     spans = [Span(piece) for piece, _ in pieces]
     positions = _positions(fitted, [word or "" for _, word in pieces])
     known = np.flatnonzero(positions >= 0)

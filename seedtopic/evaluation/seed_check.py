@@ -10,8 +10,9 @@ from scipy import sparse
 
 from seedtopic.core.seeds import Seed, Seeds, near_matches
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.languages import stop_words
+from seedtopic.core.text.literals import EXACT, is_exact
 from seedtopic.core.text.patterns import Matcher, find_patterns
+from seedtopic.core.text.stop_lists import stop_words
 from seedtopic.core.text.vocabulary import Vocabulary, spread_of
 
 _FEWEST_TELLING_DOCUMENTS = 4
@@ -24,7 +25,9 @@ class CheckedSeed:
     missing: str | None = None
     """Why no document has it."""
     near: list[str] = field(default_factory=list)
-    """Words of the corpus that are close to a missing seed, or those that a wildcard matches."""
+    """Words of the corpus that are close to a missing seed, or else the forms that it matches."""
+    read_as: str | None = None
+    """How it was understood, where that is not plain from how it was typed."""
     too_common: bool = False
     leans_to: str | None = None
     """Another topic, whose seeds it meets far more often than its own topic's."""
@@ -62,7 +65,7 @@ def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
     hits = holders @ membership
     covers = sparse.csc_array(hits > 0, dtype=np.float64)
     sizes, names, spread = covers.sum(axis=0), list(seeds.topics), spread_of(counts.matrix)
-    checker = _Checker(counts, seeds, spread)
+    checker = _Checker(counts, seeds, spread, Matcher(counts.words, counts.rules))
 
     topics = []
     for topic, name in enumerate(names):
@@ -87,33 +90,51 @@ class _Checker:
     counts: Counts
     seeds: Seeds
     spread: NDArray[np.intp]
+    matcher: Matcher
 
     def describe(self, seed: Seed, documents: int) -> CheckedSeed:
         checked, rules = CheckedSeed(str(seed), documents), self.counts.rules
         spelling = find_patterns([seed.term], rules).get(seed.term, [seed.term])
-        if not documents:
-            checked.missing, checked.near = self._why_missing(spelling)
-        elif "*" in seed.term and len(spelling) == 1:
-            found = np.flatnonzero(Matcher(self.counts.words, rules).fits(spelling[0]))
-            words = (
-                self.counts.words[word] for word in found[np.argsort(-self.spread[found], kind="stable")]
-            )
-            checked.near = [word for word in words if "*" not in word and " " not in word][:8]
+        checked.read_as = _reading(seed, spelling)
+        if documents:
+            checked.near = self._forms(seed, spelling)
+        else:
+            checked.missing, checked.near = self._why_missing(seed, spelling)
         # A seed that is in far more documents than a topic can be expected to have marks none.
         most = min(0.7, max(0.25, 1.5 / len(self.seeds.topics))) * len(self.counts)
         is_stop_word = documents > 0 and seed.term in stop_words(rules.language)
         checked.too_common = is_stop_word or documents > max(most, _FEWEST_TELLING_DOCUMENTS)
         return checked
 
-    def _why_missing(self, spelling: Sequence[str]) -> tuple[str, list[str]]:
-        matcher = Matcher(self.counts.words, self.counts.rules)
-        absent = [token for token in spelling if not matcher.fits(token).any()]
+    def _forms(self, seed: Seed, spelling: Sequence[str]) -> list[str]:
+        """The commonest first. There are none if it matches only as it was typed."""
+        words = self.counts.words
+        forms = self.matcher.forms(spelling, alone=len(spelling) == 1)
+        found = {at for token, some in forms.items() if [words[at] for at in some] != [token] for at in some}
+        ranked = (words[at] for at in sorted(found, key=lambda at: (-self.spread[at], at)))
+        return [word for word in ranked if "*" not in word and " " not in word and word != seed.term]
+
+    def _why_missing(self, seed: Seed, spelling: Sequence[str]) -> tuple[str, list[str]]:
+        absent = [token for token in spelling if not self.matcher.fits(token).any()]
+        if not absent and (len(spelling) == 1 or self.seeds.is_inside_another(seed.term)):
+            return "it never occurs outside a longer seed", []
         if not absent:
             return "its words occur, but never in a row", []
         near = near_matches(absent[0], self.counts.words)
         if len(spelling) > 1:
             return f"no document has the word {absent[0]!r}", near
         return "no word fits the wildcard" if "*" in absent[0] else "no document has this word", near
+
+
+def _reading(seed: Seed, spelling: Sequence[str]) -> str | None:
+    ways = []
+    if is_exact(seed.term):
+        ways.append(f"{seed.term.removeprefix(EXACT)!r} in this letter case only")
+    elif (tokens := " ".join(spelling)).casefold() != seed.typed.casefold():
+        ways.append(repr(tokens))
+    if seed.weight < 0:
+        ways.append("a negative seed, which rules the topic out")
+    return ", and ".join(ways) or None
 
 
 def _lean(

@@ -124,16 +124,16 @@ def test_stop_words_follow_the_language():
         "the",
         "und",
     ]
-    with pytest.raises(SeedTopicError, match=r"'german'.*de, el"):
+    with pytest.raises(SeedTopicError, match=r"'german'.*da, de"):
         vocabulary(texts, language="german")
 
 
 def test_patterns():
-    terms = ["credit card", "e-mail", "covid-19", "c++", "tax", "refund*", "credit card*"]
+    terms = ["credit card", "e-mail", "covid-19", "c++", ".net", "refund*", "credit card*"]
     assert find_patterns(terms, TextRules()) == {
         "credit card": ["credit", "card"],
         "e-mail": ["e", "mail"],
-        "refund*": ["refund*"],
+        **{term: [term] for term in ("covid-19", "c++", ".net", "refund*")},
         "credit card*": ["credit", "card*"],
     }
 

@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from seedtopic.core.text.inputs import MOST_CHARACTERS, Input
-from seedtopic.core.text.patterns import Matcher, Patterns
+from seedtopic.core.text.literals import Literals
+from seedtopic.core.text.occurrences import count_changes
+from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.tokenizer import Tokens, fold
 from seedtopic.errors import SeedTopicError
@@ -47,14 +49,38 @@ class Counts:
         return Counts(self.matrix[rows], self.words, self.rules, self.source.take(rows), tokens)
 
     def with_patterns(self, patterns: Patterns) -> "Counts":
-        """With a further word for each phrase or wildcard that occurs."""
-        if not patterns:
+        """With each seed as a word, counted in all its forms and only outside longer seeds."""
+        counts = self._with_literals(Literals(patterns, self.rules))
+        changes = count_changes(patterns, counts.words, self.rules, counts.matrix, counts.tokens)
+        if not changes.nnz:
+            return counts
+        occurs = np.bincount(changes.indices, minlength=changes.shape[1])[len(counts.words) :] > 0
+        words, [own, new] = _numbering([counts.words, list(compress(patterns, occurs))])
+        targets = np.concatenate([own, np.full(len(patterns), -1, np.int32)])
+        targets[len(own) :][occurs] = new
+        wider = sparse.csr_array(
+            (counts.matrix.data, counts.matrix.indices, counts.matrix.indptr), changes.shape
+        )
+        return replace(counts, matrix=rename_columns(wider + changes, targets, len(words)), words=words)
+
+    def _with_literals(self, literals: Literals) -> "Counts":
+        """The documents that hold a literal are counted again, with it as a word."""
+        rows, source = literals.marked(self.source) if literals.terms else ([], self.source)
+        if not rows:
             return self
-        found = Matcher(self.words, self.rules).count(patterns, self.matrix, self.tokens)
-        occurs = found.sum(axis=0) > 0
-        words, [targets] = _numbering([[*self.words, *compress(patterns, occurs)]])
-        matrix = rename_columns(sparse.hstack([self.matrix, found[:, occurs]], "csr"), targets, len(words))
-        return replace(self, matrix=matrix, words=words)
+        marked = count_words(source, self.rules)
+        restored = literals.restored(marked.words)
+        if self.tokens is None or marked.tokens is None:
+            words, [targets] = _numbering([restored])
+            return replace(self, matrix=rename_columns(marked.matrix, targets, len(words)), words=words)
+        matrix, tokens = _stack(
+            [(self.matrix, self.tokens), (marked.matrix, replace(marked.tokens, words=restored))]
+        )
+        order = np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(rows))
+        matrix = matrix[order]
+        matrix.sum_duplicates()
+        return replace(self, matrix=matrix, words=tokens.words, tokens=_tokens_of(tokens, order))
 
 
 def count_words(source: Input, rules: TextRules) -> Counts:

@@ -58,7 +58,8 @@ class Input:
         texts = (
             self.text(row).split(maxsplit=400)[:400] for row in rows[:: 1 + len(rows) // _SAMPLED_DOCUMENTS]
         )
-        return " ".join(" ".join(words[len(words) // 3 :][:20])[:120] for words in texts)
+        # A long text may start with headers, and a short one has no word to spare.
+        return " ".join(" ".join(words[len(words) // 3 * (len(words) > 30) :][:20])[:120] for words in texts)
 
 
 def column_words(vocabulary: Iterable[str] | Mapping[str, int] | None) -> list[str] | None:

@@ -1,7 +1,5 @@
 """How a model reads text. The rules are fixed by a fit, and saved with it."""
 
-import functools
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +8,8 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from seedtopic.core.text import languages
+from seedtopic.core.text.segmenters import SEGMENTED, segmenter
+from seedtopic.core.text.stop_lists import first_edition_stop_words, stop_words
 from seedtopic.core.text.tokenizer import (
     Splitter,
     Tokens,
@@ -23,14 +23,14 @@ from seedtopic.core.text.tokenizer import (
 )
 from seedtopic.errors import SeedTopicError, warn
 
-logger = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class TextRules:
     language: str = "en"
     tokens: Literal["words", "segments", "whitespace"] = "words"
     stem: bool = False
+    edition: int = 2
+    """Models that were saved in formats 1 and 2 have edition 1, whose seeds match only as plain words."""
 
     @classmethod
     def choose(
@@ -40,33 +40,38 @@ class TextRules:
         code = languages.language_code(language)
         if detected := code == "auto":
             code = languages.detect_language(sample)
-            logger.info("Language: %s (detected; --language sets another)", code)
         if stem:
-            languages.stemmer(code)
+            languages.stemmer(code, stop_words(code))
         if whitespace:
             return cls(code, "whitespace", stem)
-        if code in languages.WITHOUT_SPACES:
-            warn(f"The language {code!r} is split at spaces only. Put spaces between its words first.")
-        if code not in languages.SEGMENTED:
+        if code not in SEGMENTED:
             return cls(code, "words", stem)
         try:
-            languages.segmenter(code)
+            segmenter(code)
         except SeedTopicError as error:
-            if not detected:
+            if code not in ("zh", "ja"):
+                warn(
+                    f"{error} For now, text is split at spaces, and a seed matches inside what lies between."
+                )
+            elif detected:
+                warn(f"{error} For now, each Han character counts as a word.")
+            else:
                 raise
-            warn(f"{error} For now, each Han character counts as a word.")
             return cls(code, "words", stem)
         return cls(code, "segments", stem)
 
     @property
     def split(self) -> Splitter:
         if self.tokens == "segments":
-            return functools.partial(split_words, segment=languages.segmenter(self.language))
+            return segmenter(self.language).split
         return split_spaces if self.tokens == "whitespace" else split_words
 
     def keys(self, words: Sequence[str]) -> Sequence[str]:
         """Words with the same key count as one."""
-        return list(map(languages.stemmer(self.language), words)) if self.stem else words
+        if not self.stem:
+            return words
+        left_alone = (first_edition_stop_words if self.edition == 1 else stop_words)(self.language)
+        return list(map(languages.stemmer(self.language, left_alone), words))
 
     def tokenize(self, documents: Sequence[Any], pretokenized: bool = False) -> Tokens:
         """Texts, or lists of tokens, which are folded but not split any further."""

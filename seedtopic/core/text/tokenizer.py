@@ -51,15 +51,6 @@ class Tokens:
     offsets: NDArray[np.int32]
     words: list[str]
 
-    def documents_with(self, phrase: Sequence[NDArray[np.bool_]]) -> NDArray[np.intp]:
-        """The document of each occurrence of a phrase, given the words that fit each place in it."""
-        starts = np.flatnonzero(phrase[0][self.ids])
-        documents = np.searchsorted(self.offsets, starts, side="right") - 1
-        matches = starts + len(phrase) <= self.offsets[documents + 1]
-        for distance, fits in enumerate(phrase[1:], start=1):
-            matches &= fits[self.ids.take(starts + distance, mode="clip")]
-        return documents[matches]
-
 
 def as_strings(values: Sequence[Any]) -> pa.StringArray:
     """Strings for Arrow. None and NaN are empty, and half an emoji (a lone surrogate) becomes `?`."""

@@ -10,8 +10,8 @@ from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from seedtopic.core.text.counting import Counts, rename_columns
-from seedtopic.core.text.languages import stop_words
 from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.stop_lists import stop_words
 from seedtopic.core.text.tokenizer import as_strings, fold, is_word
 from seedtopic.registry import register
 

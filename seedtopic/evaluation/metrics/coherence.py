@@ -51,7 +51,8 @@ class CV(Metric):
         if sequences is None or not (sequences.words >= 0).any():
             return {"c_v": None}
         # Phrases and wildcards have no place of their own in the order.
-        skipped = {fitted.vocabulary.find(term) for term in fitted.patterns}
+        unplaced = (term for term, tokens in fitted.patterns.items() if tokens != [term] or "*" in term)
+        skipped = set(map(fitted.vocabulary.find, unplaced))
         ranked = (fitted.ranked_words(k, self.words + len(skipped)) for k in range(len(fitted.names)))
         topics = [[word for word in words if word not in skipped][: self.words] for words in ranked]
         return {"c_v": c_v(sequences, topics, self.window)}

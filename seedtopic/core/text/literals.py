@@ -1,0 +1,108 @@
+"""Seeds that tokens cannot tell from other words: `=IT`, `.NET`, `#fail`, `A+` and emoji.
+
+They are found in the text itself, and replaced by stand-ins that pass through the tokenizer as words.
+"""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import regex
+
+from seedtopic.core.text.inputs import Input
+from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.tokenizer import split_words
+
+EXACT = "="
+"""A term that starts with this keeps its letter case."""
+DOTLESS_I = "\u0131"  # its capital is a plain I, which lower case turns into another letter
+_TELLING_MARK = regex.compile(r"[\p{So}\p{Sc}]|(?<!\S)[.#@+]\w|\w[+#%](?!\S)|^\w\w?-$")
+# Letters of the scripts in which words have spaces around them.
+_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\u200d\ufe0f]]"
+_SPECIAL = {"*": f"{_LETTER}*", " ": r"[\s\p{Pd}]+", "'": "['\u2019]", "\u2019": "['\u2019]"}
+_ANY_CASE = {DOTLESS_I: f"(?-i:[{DOTLESS_I}I])", "i": "(?-i:[iI\u0130])"}
+
+
+def is_literal(term: str, rules: TextRules) -> bool:
+    if rules.edition == 1:
+        return False
+    if is_exact(term) or DOTLESS_I in term:
+        return True
+    if rules.tokens == "whitespace":
+        return False
+    # The tokenizer keeps a few marks by itself, as in `c++`.
+    rest = " ".join(piece for piece in term.split() if list(split_words(piece)) != [piece])
+    return bool(_TELLING_MARK.search(rest)) or not regex.search(r"\w", term)
+
+
+def is_exact(term: str) -> bool:
+    return term.startswith(EXACT) and any(map(str.isalpha, term))
+
+
+class Literals:
+    def __init__(self, terms: Iterable[str], rules: TextRules) -> None:
+        # Of two that start at one place, the first wins.
+        self.terms = sorted(
+            (term for term in terms if is_literal(term, rules)),
+            key=lambda term: (-len(term.replace("*", "")), term),
+        )
+        self._rules = rules
+        self._finder = regex.compile("|".join(f"({_expression(term)})" for term in self.terms), regex.V1)
+        self._stand_ins = {f"qqseed{number}qq": term for number, term in enumerate(self.terms, start=1)}
+
+    def marked(self, source: Input) -> tuple[list[int], Input]:
+        """The rows that hold a literal, and those documents with stand-ins. A matrix has all its rows."""
+        if source.columns is not None:
+            return list(range(len(source))), Input(source.documents, True, self._in_tokens(source.columns))
+        rows = [row for row in range(len(source)) if self._finder.search(_normal(source.text(row)))]
+        mark = self._in_tokens if source.pretokenized else self._in_text
+        return rows, Input([mark(source.documents[row]) for row in rows], source.pretokenized)
+
+    def restored(self, words: Iterable[str]) -> list[str]:
+        """With each stand-in's term in its place."""
+        return [self._stand_ins.get(word, word) for word in words]
+
+    def spans(self, text: str) -> Iterator[tuple[str, str | None]]:
+        """As `TextRules.spans`, with each literal as one stretch."""
+        done = 0
+        for found in self._finder.finditer(text) if self.terms else ():
+            yield from self._rules.spans(text[done : found.start()])
+            yield found[0], self.terms[(found.lastindex or 0) - 1]
+            done = found.end()
+        yield from self._rules.spans(text[done:])
+
+    def _in_text(self, text: str) -> str:
+        if self._rules.tokens == "whitespace":
+            return " ".join(self._in_tokens(text.split()))
+        # Marks and not spaces set it apart, so that inside an address it goes with the address.
+        return self._finder.sub(lambda found: f"!qqseed{found.lastindex}qq!", _normal(text))
+
+    def _in_tokens(self, tokens: Iterable[Any]) -> list[str]:
+        matches = ((token, token and self._finder.fullmatch(_normal(token))) for token in tokens)
+        return [f"qqseed{found.lastindex}qq" if found else token for token, found in matches]
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
+def _expression(term: str) -> str:
+    text = term.removeprefix(EXACT) if is_exact(term) else term
+    special = _SPECIAL if is_exact(term) else _SPECIAL | _ANY_CASE
+    # A term has lost the invisible characters that join and colour emoji.
+    body = "".join(
+        special.get(character, regex.escape(character)) + "[\ufe0f\u200d]*" * (not character.isascii())
+        for character in text
+    )
+    return f"{_start_of(text)}(?{'' if is_exact(term) else 'i'}:{body}){_end_of(text)}"
+
+
+def _start_of(text: str) -> str:
+    if text[0] in ".@":
+        # `.NET` is in "ASP.NET", but not in "example.net" or "well...net".
+        return r"(?:(?<![\w.])|(?<=\w)(?=.\p{Lu}{2}))"
+    return f"(?<!{_LETTER})" if regex.match(rf"{_LETTER}|\*", text, regex.V1) else ""
+
+
+def _end_of(text: str) -> str:
+    return rf"(?!{_LETTER}|\+\+|#(?!\w))" if regex.match(rf"{_LETTER}|[*+#-]", text[-1], regex.V1) else ""
