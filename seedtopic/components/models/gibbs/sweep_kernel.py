@@ -1,6 +1,8 @@
 """One collapsed Gibbs sweep. A factor that is None is compiled away."""
 
+import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,17 @@ from seedtopic.components.models.gibbs.state import (
     WordFactors,
 )
 
-compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 inlined = njit(inline="always")
 _LARGEST_EXPONENT = 30.0
 Weight = Any  # float32 or float64, as numba finds it
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    compile = functools.partial(njit, function, nogil=True, fastmath=True, error_model="numpy")
+    try:
+        return compile(cache=True)
+    except RuntimeError:  # numba found no folder that it may write to
+        return compile()
 
 
 @compiled
