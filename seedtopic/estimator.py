@@ -64,6 +64,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     topic_names_ : the seeded topics in the order given, then `unseeded-1`, `unseeded-2`, ...
     vocabulary_ : the words that the model knows.
     language_ : the language that was given or detected.
+    named_columns_ : the text and id columns that `read_documents` was given for the fit, if any.
     history_ : each loss term at each training step.
     resolved_config_ : every gin binding that the fit used.
     run_id_ : the fit's MLflow run, or None.
@@ -297,6 +298,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         self.topic_names_ = list(fitted.names)
         self.vocabulary_ = list(fitted.vocabulary.words)
         self.language_ = fitted.vocabulary.rules.language
+        self.named_columns_ = fitted.provenance["named_columns"]
         self.history_ = fitted.history
         self.resolved_config_ = fitted.provenance["resolved_config"]
         self.run_id_ = None

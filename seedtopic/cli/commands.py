@@ -14,8 +14,9 @@ import pyarrow as pa
 
 from seedtopic.cli import printing
 from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
+from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import publishing, require_writable
-from seedtopic.core.files.seed_files import format_seeds, read_seeds
+from seedtopic.core.files.seed_files import format_json, read_seed_file, read_seeds
 from seedtopic.core.files.tables import writer_for
 from seedtopic.core.runtime import limited_threads
 from seedtopic.errors import SeedTopicError, warn
@@ -87,7 +88,7 @@ def predict(arguments: Namespace) -> None:
     sizes: Counter[str] = Counter()
 
     def tables() -> Iterator[pa.Table]:
-        for batch in stream_documents(arguments.documents, **_given(arguments, *READING_OPTIONS)):
+        for batch in stream_documents(arguments.documents, **_reading(arguments, model)):
             assignments = model.assign(batch)
             sizes.update(assignments.sizes())
             yield from assignments.tables()
@@ -100,7 +101,8 @@ def predict(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     metrics = summary.choose_metrics(getattr(arguments, "metrics", None))
-    model, documents = _load(arguments), _read(arguments)
+    model = _load(arguments)
+    documents = _read(arguments, model)
     evidence = model.evidence(documents, documents.labels, **_given(arguments, "links"))
     splits = {name: evidence.take(rows) for name, rows in documents.split_rows().items()} or {"all": evidence}
     scores = {name: summary.evaluate(split, metrics) for name, split in splits.items()}
@@ -117,14 +119,16 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def suggest(arguments: Namespace) -> None:
-    model, documents = _model(arguments), _read(arguments)
+    given = read_seed_file(arguments.seeds) if "seeds" in arguments else None
+    documents = _read(arguments)
     documents = documents.take(documents.training_rows())
-    if documents.labels is None:
+    if given:
+        model = SeededTopicModel(given.topics, track=False, **_given(arguments, *_CHOICES))
         seeds = model.suggest(model.fit_assign(documents.texts), arguments.words)
     else:
         choices = _given(arguments, "config", "bindings", "language", "stem")
-        seeds = studies.seeds_from_labels(documents.texts, documents.labels, arguments.words, **choices)
-    printing.print_text(format_seeds(seeds, getattr(arguments, "seeds", None)))
+        seeds = studies.seeds_from_labels(documents.texts, documents.labels or [], arguments.words, **choices)
+    printing.print_text(given.format(seeds) if given else format_json(seeds))
 
 
 def explore(arguments: Namespace) -> None:
@@ -173,8 +177,15 @@ def _model(arguments: Namespace) -> SeededTopicModel:
     return SeededTopicModel(seeds, track=False, **_given(arguments, *_CHOICES))
 
 
-def _read(arguments: Namespace) -> Documents:
-    documents = read_documents(arguments.documents, **_given(arguments, *READING_OPTIONS))
+def _reading(arguments: Namespace, fitted: SeededTopicModel | None) -> dict[str, Any]:
+    """The command's other files may lie among the documents."""
+    others = [path for path in _given(arguments, "seeds", "out", *_SIDE_FILES).values() if path]
+    preferred = None if fitted is None else fitted.named_columns_
+    return _given(arguments, *READING_OPTIONS) | {"leave_out": others, "preferred": preferred}
+
+
+def _read(arguments: Namespace, fitted: SeededTopicModel | None = None) -> Documents:
+    documents = read_documents(arguments.documents, **_reading(arguments, fitted))
     logger.info("Read %s documents from %s", f"{len(documents.ids):,}", arguments.documents)
     return documents
 
@@ -184,8 +195,5 @@ def _load(arguments: Namespace) -> SeededTopicModel:
 
 
 def _check_output(arguments: Namespace, folder: Path, names: Sequence[str]) -> None:
-    targets = {(folder / name).resolve() for name in names}
-    for source in _given(arguments, "documents", "seeds", *_SIDE_FILES).values():
-        if source.resolve() in targets:
-            raise SeedTopicError(f"The results would replace the input, {source}. Choose another --out.")
+    require_apart(_given(arguments, "documents", "seeds", *_SIDE_FILES).values(), [folder / n for n in names])
     require_writable(folder, names, overwrite=arguments.overwrite)

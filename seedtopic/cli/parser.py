@@ -117,8 +117,8 @@ def _add_documents(parser: argparse.ArgumentParser, **positional: Any) -> None:
     )
     parser.add_argument("documents", type=Path, metavar="DOCS", help=kinds, **positional)
     group = parser.add_argument_group("reading DOCS")
-    group.add_argument("--text-column", metavar="C", help="(default: text)")
-    group.add_argument("--id-column", metavar="C", help="(default: id, or else rows are numbered from 1)")
+    group.add_argument("--text-column", metavar="C", help="(default: as in the model's fit, or text)")
+    group.add_argument("--id-column", metavar="C", help="(default: as in the fit, or id, or row numbers)")
     group.add_argument("--encoding", metavar="E", help="(default: detected)")
     group.add_argument("--separator", metavar="S", help="one character, or tab (default: detected)")
     group.add_argument(

@@ -26,7 +26,9 @@ class Dataset:
         *,
         vocabulary: Iterable[str] | Mapping[str, int] | None = None,
     ) -> None:
+        self.named_columns: Mapping[str, str] = {}
         if isinstance(documents, Documents):
+            self.named_columns = documents.named_columns
             ids = documents.ids if ids is None else ids
             columns = {**documents.columns, **(columns or {})}
             documents = documents.texts
@@ -77,6 +79,7 @@ class Dataset:
             None if self.ids is None else (self.ids[row] for row in rows),
             {name: [cells[row] for row in rows] for name, cells in self.columns.items()},
         )
+        taken.named_columns = self.named_columns
         taken._counts = {rules: counts.take(rows) for rules, counts in self._counts.items()}
         return taken
 

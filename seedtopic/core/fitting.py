@@ -74,6 +74,7 @@ def fit(
         "parameters": config.parameters,
         "resolved_config": resolved_config,
         "columns": dataset.source.columns,
+        "named_columns": dict(dataset.named_columns),
     }
     return Fit(model, vocabulary, seeds, word_scores, history, provenance, chosen)
 

@@ -23,6 +23,7 @@ def _migrate_from_1(manifest: Manifest, tensors: Tensors) -> None:
 def _migrate_from_2(manifest: Manifest, tensors: Tensors) -> None:
     """In version 2, a scorer and its calibration were no components, and `stem` was one of the bindings."""
     manifest["text_rules"]["edition"] = 1
+    manifest["provenance"]["named_columns"] = {}
     parameters, stem = manifest["provenance"]["parameters"], "Preprocessing.stem = True"
     parameters["stem"] = stem in parameters["bindings"]
     parameters["bindings"] = [binding for binding in parameters["bindings"] if binding != stem]

@@ -8,9 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seedtopic import SeedTopicError, SeedTopicWarning
-from seedtopic.core.files.columns import Column
 from seedtopic.core.files.documents import read_documents
-from seedtopic.core.files.formats import read_rows
 
 CLEAN = 'id,text\n007,"Größere Gebühr, für die Rückgabe"\n008,NA\n009,\n010,"two\nlines, ""quoted"""\n'
 EXPECTED = (
@@ -118,11 +116,10 @@ def test_a_single_column_keeps_its_commas(read):
     assert read('text\npaid 1,000\n"a, b"\ntext\n')[1] == ["paid 1,000", "a, b", "text"]
 
 
-def test_a_separator_can_be_named(tmp_path):
-    (path := tmp_path / "a.dat").write_text("id~text\n1~a, b\n")
-    assert list(read_rows(path, [Column("text", "text")], separator="~")) == [["a, b"]]
+def test_a_separator_can_be_named(read):
+    assert read("id~text\n7~a, b\n", "a.dat", separator="~") == (["7"], ["a, b"])
     with pytest.raises(SeedTopicError, match="one character, or tab"):
-        next(read_rows(path, [Column("text", "text")], separator="::"))
+        read("id::text", separator="::")
 
 
 def test_without_ids_an_empty_document_keeps_its_position(read):
@@ -140,6 +137,13 @@ def test_json_lines_keep_ids_exact_and_empty_documents(read):
 
 def test_a_very_long_cell(read):
     assert read("id,text\n1," + "word " * 100_000)[1] == ["word " * 100_000]
+
+
+def test_ids_that_are_missing_or_rounded_are_reported(read):
+    with pytest.warns(SeedTopicWarning, match="1 rows have no id"):
+        assert read('{"id": "x", "text": "a"}\n{"text": "b"}', "a.jsonl")[0] == ["x", "2"]
+    with pytest.warns(SeedTopicWarning, match="have lost digits"):
+        read("id,text\n1.23457E+18,a\n")
 
 
 def test_repeated_ids_are_kept_with_a_warning(read):

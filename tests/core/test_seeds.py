@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seedtopic import SeededTopicModel, SeedTopicError, SeedTopicWarning
-from seedtopic.core.files.seed_files import format_seeds, read_seeds
+from seedtopic.core.files.seed_files import read_seed_file, read_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.vocabulary import Vocabulary
 from workbooks import workbook
@@ -135,7 +135,7 @@ SEED_FILES = {
 @pytest.mark.parametrize("name", SEED_FILES)
 def test_seeds_are_written_in_their_files_format_whatever_its_ending(tmp_path, name):
     (tmp_path / name).write_text(SEED_FILES[name])
-    assert format_seeds({"a": ["x", "y"], "b": ["z"]}, tmp_path / name) == SEED_FILES[name]
+    assert read_seed_file(tmp_path / name).format({"a": ["x", "y"], "b": ["z"]}) == SEED_FILES[name]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ WORDS = st.from_regex(r"-?[a-cé0-9]{1,3}( [xy])?\*?", fullmatch=True)
 def test_written_seeds_are_read_back(tmp_path_factory, topics, name):
     seeds = {topic: ["word^2.5", *words] for topic, words in topics.items()}
     (path := tmp_path_factory.getbasetemp() / name).write_text(SEED_FILES[name])
-    path.write_text(format_seeds(seeds, path), encoding="utf-8-sig")
+    path.write_text(read_seed_file(path).format(seeds), encoding="utf-8-sig")
     assert read_seeds(path) == seeds
 
 

@@ -17,35 +17,48 @@ class Column:
     required: bool = True
     has_option: bool = True
     """Whether the user can name another column, with `--ROLE-column`."""
+    preferred: str | None = None
+    """The name that a model's documents had. It comes before `name`, where the file has both."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.preferred, self.name) if self.preferred else (self.name,)
 
     @property
     def holds_ids(self) -> bool:
         return self.role in ("id", "source", "target")
 
-    def matches(self, name: str) -> bool:
-        # The length comes first, since the cell may be a whole document.
-        return len(name) < len(self.name) + 1000 and name_key(name) == name_key(self.name)
+    def matches(self, cell: str) -> bool:
+        return any(_is_named(cell, name) for name in self.names)
 
-    def position_in(self, names: Sequence[str]) -> int | None:
+    def position_in(self, header: Sequence[str]) -> int | None:
         """Letter case and outer spaces are ignored, unless only they tell two columns apart."""
-        exact = [position for position, name in enumerate(names) if name == self.name]
-        found = exact or [position for position, name in enumerate(names) if self.matches(name)]
-        if len(found) > 1:
-            raise SeedTopicError(f"{len(found)} columns are named {self.name!r}. Rename all but one.")
-        return found[0] if found else None
+        for name in self.names:
+            exact = [position for position, cell in enumerate(header) if cell == name]
+            found = exact or [position for position, cell in enumerate(header) if _is_named(cell, name)]
+            if len(found) > 1:
+                raise SeedTopicError(f"{len(found)} columns are named {name!r}. Rename all but one.")
+            if found:
+                return found[0]
+        return None
 
     def missing_from(self, names: Sequence[str]) -> SeedTopicError:
         cure = (
             f"Name the right one with --{self.role}-column." if self.has_option else "Add or mend the header."
         )
         found = quoted((name for name in names if name.strip()), most=40) or "none"
-        return SeedTopicError(f"there is no column {self.name!r}; found {found}. {cure}")
+        return SeedTopicError(f"there is no column {self.names[0]!r}; found {found}. {cure}")
 
     def lost_digits(self, number: object) -> SeedTopicError:
         return SeedTopicError(
-            f"the column {self.name!r} is stored as numbers, which cannot keep all digits of an id as long "
-            f"as {number}. Export it again as text."
+            f"the column {self.names[0]!r} is stored as numbers, which cannot keep all digits of an id "
+            f"as long as {number}. Export it again as text."
         )
+
+
+def _is_named(cell: str, name: str) -> bool:
+    # The length comes first, since the cell may be a whole document.
+    return len(cell) < len(name) + 1000 and name_key(cell) == name_key(name)
 
 
 def locate(columns: Sequence[Column], header: Sequence[str]) -> list[int | None]:

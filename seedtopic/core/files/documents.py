@@ -1,14 +1,15 @@
 """Read a file of documents, whole or in batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from seedtopic.core.files.columns import Column, Row
 from seedtopic.core.files.formats import read_rows
+from seedtopic.core.files.ids import IdCheck
 from seedtopic.core.names import name_key
-from seedtopic.errors import SeedTopicError, quoted, warn
+from seedtopic.errors import SeedTopicError, quoted
 
 _BATCH_ROWS = 50_000
 _BATCH_CHARACTERS = 8_000_000
@@ -24,6 +25,8 @@ class Documents:
     splits: list[str] | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
     """The other columns that were asked for."""
+    named_columns: dict[str, str] = field(default_factory=dict)
+    """The names that were given for the `text` and the `id` column. A fit remembers them."""
 
     def split_rows(self) -> dict[str, list[int]]:
         """The rows of each split, under its name in lower case."""
@@ -51,13 +54,13 @@ class Documents:
         labels = self.labels and [self.labels[row] for row in rows]
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         ids, texts = [self.ids[row] for row in rows], [self.texts[row] for row in rows]
-        return Documents(ids, texts, labels, columns=columns)
+        return Documents(ids, texts, labels, columns=columns, named_columns=self.named_columns)
 
 
 def stream_documents(
     path: str | Path,
     *,
-    text_column: str = "text",
+    text_column: str | None = None,
     id_column: str | None = None,
     label_column: str | None = None,
     split_column: str | None = None,
@@ -65,27 +68,49 @@ def stream_documents(
     format: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    separator: str | None = None,
+    preferred: Mapping[str, str] | None = None,
+    leave_out: Collection[Path] = (),
 ) -> Iterator[Documents]:
-    """Batches of a bounded size. `keep` names other columns. Without ids, rows are numbered from 1."""
-    columns = [Column("text", text_column), Column("id", id_column or "id", required=id_column is not None)]
+    """Batches of a bounded size. `keep` names other columns. Without ids, rows are numbered from 1.
+
+    `preferred` is a model's `named_columns_`: they come before `text` and `id`, unless others are named.
+    `leave_out` are files of a folder that are no documents.
+    """
+    named = {role: name for role, name in (("text", text_column), ("id", id_column)) if name is not None}
+    preferred = {role: name for role, name in (preferred or {}).items() if role not in named}
+    columns = [
+        Column(role, named.get(role, role), role in ("text", *named), preferred=preferred.get(role))
+        for role in ("text", "id")
+    ]
     columns += [
         Column(role, name) for role, name in (("label", label_column), ("split", split_column)) if name
     ]
     columns += [Column(f"kept {name}", name, has_option=False) for name in keep]
-    done = 0
-    for batch in _batches(read_rows(Path(path), columns, format=format, encoding=encoding, sheet=sheet)):
+    rows = read_rows(
+        Path(path),
+        columns,
+        format=format,
+        encoding=encoding,
+        sheet=sheet,
+        separator=separator,
+        leave_out=leave_out,
+    )
+    id_check = IdCheck()
+    for batch in _batches(rows):
         texts, ids, *others = zip(*batch, strict=True)
         extra = {c.role: [cell or "" for cell in cells] for c, cells in zip(columns[2:], others, strict=True)}
         yield Documents(
-            [str(number) if id is None else id for number, id in enumerate(ids, start=done + 1)],
+            id_check.filled(ids),
             [text or "" for text in texts],
             extra.get("label"),
             extra.get("split"),
             {name: extra[f"kept {name}"] for name in keep},
+            preferred | named,
         )
-        done += len(batch)
-    if not done:
+    if not id_check.rows:
         raise SeedTopicError(f"{path} has a header but no documents.")
+    id_check.report(path, preferred.get("id"))
 
 
 READING_OPTIONS = tuple(stream_documents.__kwdefaults__ or ())
@@ -98,8 +123,6 @@ def read_documents(path: str | Path, **options: Any) -> Documents:
     for batch in batches:
         for earlier, cells in zip(_cells(whole), _cells(batch), strict=True):
             earlier.extend(cells)
-    if repeats := len(whole.ids) - len(set(whole.ids)):
-        warn(f"{path}: {repeats:,} rows repeat an earlier id. Match the results to them by position.")
     return whole
 
 

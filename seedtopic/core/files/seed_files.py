@@ -47,11 +47,6 @@ def as_seeds(source: Any) -> Seeds:
     return Seeds.parse(read_seeds(source) if isinstance(source, str | Path) else source)
 
 
-def format_seeds(seeds: Topics, like: Path | None = None) -> str:
-    """The text of a seed file, in the format of the file `like`, or else as JSON."""
-    return (read_seed_file(like).format if like else format_json)(seeds)
-
-
 def format_json(seeds: Topics) -> str:
     lines = (json.dumps({name: words}, ensure_ascii=False)[1:-1] for name, words in seeds.items())
     return "{\n  " + ",\n  ".join(lines) + "\n}\n"

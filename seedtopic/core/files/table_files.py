@@ -28,10 +28,10 @@ _MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "x
 @dataclass(frozen=True)
 class TableReader:
     columns: Sequence[Column]
-    format: str | None
-    encoding: str | None
-    sheet: str | None
-    separator: str | None
+    format: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    separator: str | None = None
 
     def rows(self, file: Path, name: object = None) -> Generator[Row, None, None]:
         """`name` is the file's name in messages."""
@@ -83,7 +83,7 @@ def _text_format(head: list[str], columns: Sequence[Column]) -> str:
         raise SeedTopicError("it is empty.")
     if STARTS_LIKE_JSON.match("".join(filled[:3])):
         return "jsonl"
-    if columns[0].name != "text" or any(column.required for column in columns[1:]):
+    if "text" not in columns[0].names or any(column.required for column in columns[1:]):
         return "csv"
     if separator := delimited.header_separator(filled, columns):
         rows = [row for _, row in delimited.first_rows(filled, separator)]

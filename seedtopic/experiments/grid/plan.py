@@ -32,6 +32,7 @@ class Options(BaseModel):
     format: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    separator: str | None = None
     seeds: str | None = None
     links: str | None = None
     must_links: str | None = None
