@@ -74,11 +74,15 @@ def test_a_folder_of_texts(tmp_path):
 
 @pytest.mark.parametrize("kind", SHARDS)
 def test_shards_are_one_table(tmp_path, kind):
-    shards = {f"year=2024/part-{number}.{kind}": SHARDS[kind](f"text {number}") for number in (10, 2, 1)}
-    fill(tmp_path, shards | {"_SUCCESS": "", "README.md": "x", "_log/0.json": "{}", f"part-3.{kind}": ""})
+    shards = {f"sent [2024]/part-{number}.{kind}": SHARDS[kind](f"text {number}") for number in (10, 2, 1)}
+    fill(
+        tmp_path,
+        shards
+        | {"_SUCCESS": "", "README.md": "x", "_log/0.json": "{}", f"part-3.{kind}": gzip.compress(b"")},
+    )
     documents = read_documents(tmp_path)
     assert (documents.ids, documents.texts) == (["1", "2", "3"], ["text 1", "text 2", "text 10"])
-    assert read_documents(tmp_path / f"*/part-1*.{kind}").texts == ["text 1", "text 10"]
+    assert read_documents(tmp_path / f"sent [2024]/part-1*.{kind}").texts == ["text 1", "text 10"]
 
 
 def test_shards_with_no_ending_need_a_format(tmp_path):
@@ -92,6 +96,7 @@ def test_shards_with_no_ending_need_a_format(tmp_path):
         ("a.eml", mail("café invoice", cte="base64"), "Reçu\ncafé invoice"),
         ("a.eml", mail("café invoice", cte="quoted-printable", charset="latin-1"), "Reçu\ncafé invoice"),
         ("a.eml", mail("<p>caf&eacute;</p>", subtype="html"), "Reçu\ncafé"),
+        ("1042", mail("café invoice", cte="base64"), "Reçu\ncafé invoice"),
         ("a.eml", "From: a@example.org\n\ncafé", "café"),
         ("a.html", "<p>in<b>voice</b></p><script>x</script><p>café</p>".encode("cp1252"), "invoice\ncafé"),
         ("a.docx", word_file(["in", "voice"], ["café"]), "invoice\ncafé"),

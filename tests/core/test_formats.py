@@ -1,5 +1,6 @@
 """Every format gives the same documents."""
 
+import datetime
 import gzip
 import io
 import json
@@ -91,7 +92,7 @@ def test_ids_in_parquet_keep_every_digit(tmp_path, ids, expected):
 
 
 def test_ids_in_a_workbook_keep_every_digit(tmp_path):
-    for id in (123456789012345, str(2**60)):
+    for id in (123456789012345, str(2**60), datetime.date(2024, 1, 2)):
         assert read(tmp_path / "a.xlsx", workbook(one=[["id", "text"], [id, "x"]]))[0] == [str(id)]
 
 

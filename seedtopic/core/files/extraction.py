@@ -17,6 +17,11 @@ from seedtopic.core.files.encodings import guess_encoding
 from seedtopic.errors import SeedTopicError, import_extra
 
 _PLAIN_ENDING = re.compile(r"|\.(?:txt|text|md|rst|\d+)")
+# Mail archives often leave the ending off.
+_ENCODED_MAIL = re.compile(
+    rb"(?:(?:[\w-]+:|[ \t]).*\n)*content-(?:transfer-encoding: *(?:base64|quoted)|type: *multipart)",
+    re.IGNORECASE,
+)
 _INLINE_TAGS = ["a", "b", "em", "font", "i", "mark", "small", "span", "strong", "sub", "sup", "u"]
 _LINE_END_HYPHEN = "[\x02\ufffe]"  # as PDFium marks it
 
@@ -43,7 +48,7 @@ class Extractor:
 
         with open_file(path) as file:
             data = file.read()
-        reader = _READERS.get(ending(path))
+        reader = _READERS.get(ending(path), _mail if _ENCODED_MAIL.match(data[:20_000]) else None)
         return reader(data, as_text) if reader else as_text(data)
 
 

@@ -4,7 +4,6 @@ import glob
 import os
 import re
 from collections.abc import Collection, Iterator
-from itertools import takewhile
 from pathlib import Path
 
 from seedtopic.errors import SeedTopicError
@@ -32,8 +31,10 @@ def files_in(collection: Path, leave_out: Collection[Path] = ()) -> tuple[Path, 
     if collection.is_dir():
         root, found = collection, list(_walk(collection))
     else:
-        root = Path(*takewhile(lambda part: not _WILDCARD.search(part), collection.parts))
-        matches = map(Path, glob.glob(str(collection), recursive=True))  # noqa: PTH207 - it may be absolute
+        root = next(parent for parent in collection.parents if parent.is_dir())
+        # Unlike Path.glob, this passes over hidden files.
+        names = glob.glob(str(collection.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+        matches = (root / name for name in names)
         found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
     ours = _results_among(found)
     ours.update(file for path in leave_out for file in found if file.name == path.name and _same(file, path))

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from seedtopic.core.files.columns import Column, Row, select
-from seedtopic.core.files.decoding import ending, naming, rereadable
+from seedtopic.core.files.decoding import ending, naming, open_file, rereadable
 from seedtopic.core.files.delimited import checked_separator
 from seedtopic.core.files.extraction import Extractor, is_document
 from seedtopic.core.files.folders import files_in, is_collection
@@ -68,7 +68,9 @@ def _choose_shards(root: Path, files: list[Path], reader: TableReader) -> list[P
 def _shard_rows(root: Path, shards: list[Path], reader: TableReader) -> Iterator[Row]:
     for shard in shards:
         with naming(shard):
-            if (root / shard).stat().st_size:  # a worker that had no rows leaves an empty file
+            with open_file(root / shard) as file:
+                has_content = bool(file.read(1))
+            if has_content:  # a worker that had no rows leaves an empty file
                 yield from reader.rows(root / shard)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import fastexcel
+import pyarrow.compute as pc
 
 from seedtopic.core.files.columns import Column, Row, locate, select
 from seedtopic.core.files.decoding import open_file
@@ -11,6 +12,7 @@ from seedtopic.core.files.headers import MOST_TITLE_ROWS, data_rows, find_header
 from seedtopic.errors import SeedTopicError, quoted
 
 Sheets = dict[str, list[list[str]]]
+_MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"  # how a plain date arrives
 
 
 def read_workbook(path: Path, columns: Sequence[Column], sheet: str | None) -> Iterator[Row]:
@@ -48,7 +50,8 @@ def _sheet_names(workbook: fastexcel.ExcelReader, chosen: str | None) -> list[st
 
 def _cells(workbook: fastexcel.ExcelReader, name: str) -> list[list[str]]:
     table = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_arrow()
-    return list(map(list, zip(*(cells.fill_null("").to_pylist() for cells in table.columns), strict=True)))
+    columns = (pc.replace_substring_regex(cells.fill_null(""), _MIDNIGHT, r"\1") for cells in table.columns)
+    return list(map(list, zip(*(cells.to_pylist() for cells in columns), strict=True)))
 
 
 def _find_table(sheets: Sheets, columns: Sequence[Column]) -> tuple[str, int]:
