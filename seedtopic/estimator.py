@@ -174,12 +174,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def check(self, X: Any, *, vocabulary: Words = None) -> SeedCheck:
         """How the seeds occur in these documents. It needs no fit."""
-        config, seeds = self._config(), as_seeds(self.seeds)
-        preprocessing = config.build()[0].preprocessing
+        config, dataset = self._config(), _dataset(X, vocabulary)
+        seeds, preprocessing = as_seeds(self.seeds, dataset.source), config.build()[0].preprocessing
         with limited_threads(self.threads):
-            return check_seeds(
-                count_for_seeds(_dataset(X, vocabulary), seeds, preprocessing, config.language), seeds
-            )
+            return check_seeds(count_for_seeds(dataset, seeds, preprocessing, config.language), seeds)
 
     def diagnose(self, X: Any) -> list[TopicOutcome]:
         """Whether each topic stayed with its seeds in these documents, and which seeds helped or misled."""
@@ -271,8 +269,9 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         **side: Any,
     ) -> Callable[[], Assignments]:
         """Returns a function for the answers on `X`, which are worked out once, and only if wanted."""
-        config, seeds, device = self._config(), as_seeds(self.seeds), choose_device(self.device)
+        config, device = self._config(), choose_device(self.device)
         dataset = _dataset(X, vocabulary).with_ids(ids)
+        seeds = as_seeds(self.seeds, dataset.source)
         rows = None if rows is None else np.unique(np.arange(len(dataset))[rows]).tolist()
 
         @functools.cache

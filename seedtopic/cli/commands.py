@@ -16,9 +16,10 @@ from seedtopic.cli import printing
 from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
 from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import publishing, require_writable
-from seedtopic.core.files.seed_files import format_json, read_seed_file, read_seeds
+from seedtopic.core.files.seed_files import SeedFile, format_json, read_seed_file
 from seedtopic.core.files.tables import writer_for
 from seedtopic.core.runtime import limited_threads
+from seedtopic.core.text.inputs import Input
 from seedtopic.errors import SeedTopicError, warn
 from seedtopic.estimator import SeededTopicModel
 from seedtopic.evaluation import summary
@@ -61,7 +62,8 @@ def demo(arguments: Namespace) -> None:
 
 
 def check(arguments: Namespace) -> None:
-    result = _model(arguments).check(_read(arguments).texts)
+    seeds, documents = _inputs(arguments)
+    result = _model(arguments, seeds).check(documents.texts)
     if arguments.json:
         print(json.dumps(asdict(result)))
     else:
@@ -70,8 +72,8 @@ def check(arguments: Namespace) -> None:
 
 def fit(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out, RESULT_FILES)
-    model, documents = _model(arguments), _read(arguments)
-    rows = documents.training_rows()
+    seeds, documents = _inputs(arguments)
+    model, rows = _model(arguments, seeds), documents.training_rows()
     assignments = model.fit_assign(documents, rows=rows, **_given(arguments, *_SIDE_FILES))
     model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
     logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
@@ -119,11 +121,10 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def suggest(arguments: Namespace) -> None:
-    given = read_seed_file(arguments.seeds) if "seeds" in arguments else None
-    documents = _read(arguments)
+    given, documents = _inputs(arguments)
     documents = documents.take(documents.training_rows())
     if given:
-        model = SeededTopicModel(given.topics, track=False, **_given(arguments, *_CHOICES))
+        model = _model(arguments, given)
         seeds = model.suggest(model.fit_assign(documents.texts), arguments.words)
     else:
         choices = _given(arguments, "config", "bindings", "language", "stem")
@@ -172,9 +173,15 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names if name in arguments}
 
 
-def _model(arguments: Namespace) -> SeededTopicModel:
-    seeds = read_seeds(arguments.seeds) if "seeds" in arguments else None
-    return SeededTopicModel(seeds, track=False, **_given(arguments, *_CHOICES))
+def _inputs(arguments: Namespace) -> tuple[SeedFile | None, Documents]:
+    """The seeds are read first, since a mistake in them shows at once."""
+    seeds = read_seed_file(arguments.seeds) if "seeds" in arguments else None
+    documents = _read(arguments)
+    return seeds and seeds.settled(Input(documents.texts)), documents
+
+
+def _model(arguments: Namespace, seeds: SeedFile | None) -> SeededTopicModel:
+    return SeededTopicModel(seeds.topics if seeds else None, track=False, **_given(arguments, *_CHOICES))
 
 
 def _reading(arguments: Namespace, fitted: SeededTopicModel | None) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from seedtopic import SeededTopicModel, SeedTopicError, SeedTopicWarning
 from seedtopic.core.files.seed_files import read_seed_file, read_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.vocabulary import Vocabulary
+from support import planted
 from workbooks import workbook
 
 VOCABULARY = Vocabulary(["invoice", "parcel", "refunds"])
@@ -162,6 +163,28 @@ def test_a_table_that_reads_either_way_says_how_it_was_read(tmp_path, caplog):
     (tmp_path / "s.xlsx").write_bytes(workbook(seeds=[["pay", "post"], ["bill", "box"], [404, "van"]]))
     assert read_seeds(tmp_path / "s.xlsx") == {"pay": ["bill", "404"], "post": ["box", "van"]}
     assert "read as the topics 'pay', 'post'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "billing,delivery\ninvoice,parcel\n",
+        "billing,invoice\ndelivery,parcel\n",
+        "billing,delivery\ninvoice,parcel\nrefund,courier\n",
+        "billing,invoice\ndelivery,parcel\nlogin,password\n",
+        "billing,invoice,refund\ndelivery,parcel,courier\n",
+        "billing,delivery,login\ninvoice,parcel,password\n",
+    ],
+)
+@pytest.mark.parametrize("names_occur", [False, True])
+def test_the_documents_settle_which_way_round_a_table_is(tmp_path, table, names_occur):
+    (tmp_path / "s.csv").write_text(table)
+    texts = [f"{text} {label * names_occur}" for text, label in zip(*planted(), strict=True)]
+    topics = SeededTopicModel(tmp_path / "s.csv").check(texts).topics
+    assert [(topic.topic, topic.seeds[0].seed) for topic in topics[:2]] == [
+        ("billing", "invoice"),
+        ("delivery", "parcel"),
+    ]
 
 
 @pytest.mark.parametrize(

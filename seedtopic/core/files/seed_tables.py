@@ -2,9 +2,9 @@
 
 import csv
 import io
-import logging
 import re
 from itertools import zip_longest
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -12,30 +12,45 @@ from seedtopic.core.files.headers import width
 from seedtopic.core.files.tables import defuse
 from seedtopic.core.names import name_key
 from seedtopic.core.seeds import split_seeds, without_repeats
-from seedtopic.errors import SeedTopicError, quoted
+from seedtopic.errors import SeedTopicError
 
-logger = logging.getLogger(__name__)
 Table = dict[int, list[str]]
 """The rows, by the number of their line."""
 _TOPIC = re.compile(r"topics?|(topic.?)?names?|labels?|category|class|theme", re.IGNORECASE)
 _WORD = re.compile(r"((seed.?|key.?)?(words?|terms?|phrases?)|seeds?).?\d*", re.IGNORECASE)
 _WEIGHT = re.compile(r"weights?", re.IGNORECASE)
+_NUMBER = re.compile(r"-?[\d.,]+")
 _SEED_SYNTAX = re.compile(r"^[-!=#]|[*^]")
 
 
-def parse_table(table: Table) -> tuple[dict[str, list[str]], bool]:
-    """The topics, and whether each has a column."""
+class Reading(NamedTuple):
+    topics: dict[str, list[str]]
+    by_column: bool
+
+
+def parse_table(table: Table) -> list[Reading]:
+    """One reading, or two if the cells do not show which way round they are. The likelier is first."""
     table = {line: [cell.strip().removeprefix("'") for cell in row] for line, row in table.items()}
     table = {line: row[: width(row)] for line, row in table.items() if width(row)}
     if not table:
         raise SeedTopicError("the file is empty.")
     for line, row in table.items():
         if is_header(row):
-            return _by_row({below: cells for below, cells in table.items() if below > line}, row), False
+            return [_by_row({below: cells for below, cells in table.items() if below > line}, row)]
     table = _without_margins(table)
-    if _has_topic_columns(list(table.values())):
-        return _by_column(table), True
-    return _by_row(table, ["topic", "word"]), False
+    rows = list(table.values())
+    by_column = _has_topic_columns(rows)
+    if by_column:
+        return [_by_column(table)]
+    # A number in a third cell may be a weight or a seed, so it needs a header.
+    has_numbers = any(_NUMBER.fullmatch(cell) for row in rows for cell in row[2:])
+    header = ["topic", *["word"] * (1 if has_numbers else max(2, *map(len, rows)) - 1)]
+    if by_column is False:
+        return [_by_row(table, header)]
+    if has_numbers:
+        return [_by_column(table)]
+    both = [_by_column(table), _by_row(table, header)]
+    return both[::-1] if len(rows) == len(rows[0]) == 2 else both
 
 
 def is_header(row: list[str]) -> bool:
@@ -65,8 +80,8 @@ def _without_margins(table: Table) -> Table:
     return {line: row[margin:] for line, row in table.items()}
 
 
-def _has_topic_columns(rows: list[list[str]]) -> bool:
-    """With no header, topics are named either along the top or down the left."""
+def _has_topic_columns(rows: list[list[str]]) -> bool | None:
+    """With no header, topics are named either along the top or down the left. None leaves it open."""
     top, left = rows[0], [row[0] for row in rows]
     top_can_be_names = all(top) and _all_differ(top) and max(map(len, rows)) == len(top)
     if len(rows) == 1 or not top_can_be_names or not _all_differ([cell for cell in left if cell]):
@@ -78,14 +93,8 @@ def _has_topic_columns(rows: list[list[str]]) -> bool:
         top_does, left_does = (all(map(looks_like_a_name, cells)) for cells in (top[1:], left[1:]))
         if top_does != left_does:
             return top_does
-    lists_words = any(len(split_seeds(row[-1])) > 1 for row in rows)
-    by_column = len(top) > 2 or (len(rows) > 2 and not lists_words)
-    logger.warning(
-        "The seed table has no header, and is read as the topics %s. If that is wrong, give it the two "
-        "columns `topic` and `word`, under those names.",
-        quoted(top if by_column else left),
-    )
-    return by_column
+    lists_words = len(top) == 2 and any(len(split_seeds(row[1])) > 1 for row in rows)
+    return False if lists_words else None
 
 
 def _is_one_plain_word(cell: str) -> bool:
@@ -96,12 +105,13 @@ def _all_differ(cells: list[str]) -> bool:
     return len(set(map(name_key, cells))) == len(cells)
 
 
-def _by_column(table: Table) -> dict[str, list[str]]:
+def _by_column(table: Table) -> Reading:
     columns = zip_longest(*table.values(), fillvalue="")
-    return {name: [word for cell in cells for word in split_seeds(cell)] for name, *cells in columns}
+    topics = {name: [word for cell in cells for word in split_seeds(cell)] for name, *cells in columns}
+    return Reading(topics, by_column=True)
 
 
-def _by_row(table: Table, header: list[str]) -> dict[str, list[str]]:
+def _by_row(table: Table, header: list[str]) -> Reading:
     """A topic with one word a row may have many rows."""
     rows = []
     for line, row in table.items():
@@ -120,4 +130,4 @@ def _by_row(table: Table, header: list[str]) -> dict[str, list[str]]:
     spellings: dict[str, str] = {}
     for topic, words in rows:
         topics.setdefault(spellings.setdefault(name_key(topic), topic), []).extend(words)
-    return topics
+    return Reading(topics, by_column=False)

@@ -69,7 +69,8 @@ class JobMaker:
         reading = options.model_dump(include=set(READING_OPTIONS))
         data = self._once((options.documents, repr(reading)), _read, options.documents, reading)
         all_seeds = Seeds.parse(
-            options.seeds and self._once(("seeds", options.seeds), read_seeds, options.seeds)
+            options.seeds
+            and self._once((options.seeds, data), read_seeds, options.seeds, data.dataset.source)
         )
 
         # Counting here, once, spares each worker its own.
