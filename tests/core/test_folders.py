@@ -141,9 +141,10 @@ def test_a_pattern_that_matches_nothing(tmp_path):
         read_documents(tmp_path / "*.csv")
 
 
-def test_an_unreadable_folder_is_named_and_not_skipped(tmp_path, monkeypatch):
+@pytest.mark.parametrize("pattern", ["", "**/*.txt"])
+def test_an_unreadable_folder_is_named_and_not_skipped(tmp_path, monkeypatch, pattern):
     def scandir(folder, real=os.scandir):
-        if folder.name == "locked":
+        if "locked" in str(folder):
             raise PermissionError(13, "Permission denied")
         return real(folder)
 
@@ -151,7 +152,7 @@ def test_an_unreadable_folder_is_named_and_not_skipped(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "scandir", scandir)
         with pytest.raises(SeedTopicError, match="locked: Permission denied"):
-            read_documents(tmp_path)
+            read_documents(tmp_path / pattern)
 
 
 @pytest.mark.parametrize("out", ["", "results"])

@@ -32,9 +32,12 @@ def files_in(collection: Path, leave_out: Collection[Path] = ()) -> tuple[Path, 
         root, found = collection, list(_walk(collection))
     else:
         root = next(parent for parent in collection.parents if parent.is_dir())
-        # Unlike Path.glob, this passes over hidden files.
-        names = glob.glob(str(collection.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
-        matches = (root / name for name in names)
+        pattern = collection.relative_to(root)
+        # A pattern would pass over a folder that it cannot read.
+        for folder in [root, *(match for part in pattern.parents[:-1] for match in _matches(root, part))]:
+            if folder.is_dir():
+                _entries(folder)
+        matches = _matches(root, pattern)
         found = [file for match in matches for file in (_walk(match) if match.is_dir() else [match])]
     ours = _results_among(found)
     ours.update(file for path in leave_out for file in found if file.name == path.name and _same(file, path))
@@ -44,15 +47,23 @@ def files_in(collection: Path, leave_out: Collection[Path] = ()) -> tuple[Path, 
     return root, sorted(files)
 
 
+def _matches(root: Path, pattern: Path) -> list[Path]:
+    """Unlike `Path.glob`, this passes over hidden files."""
+    return [root / name for name in glob.glob(str(pattern), root_dir=root, recursive=True)]  # noqa: PTH207
+
+
 def _walk(folder: Path) -> Iterator[Path]:
     """Unlike `rglob`, this fails at a folder that it cannot read. A link to a folder counts as a file."""
-    try:
-        entries = list(os.scandir(folder))
-    except OSError as error:
-        raise SeedTopicError(f"cannot read the folder {folder}: {error.strerror}.") from None
-    for entry in entries:
+    for entry in _entries(folder):
         if not entry.name.startswith((".", "~$", "__MACOSX")):
             yield from _walk(Path(entry)) if entry.is_dir(follow_symlinks=False) else [Path(entry)]
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except OSError as error:
+        raise SeedTopicError(f"cannot read the folder {folder}: {error.strerror}.") from None
 
 
 def _results_among(files: list[Path]) -> set[Path]:
