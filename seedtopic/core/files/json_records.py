@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -22,10 +22,9 @@ def read_json(lines: Iterator[str], columns: Sequence[Column]) -> Iterator[Row]:
     head = list(islice(lines, _HEAD_LINES))
     lines = chain(head, lines)
     if _ONE_VALUE.match("".join(head)):
-        value = _parse("".join(lines), 1)
+        [(_, value)] = _parsed(["".join(lines)])
         return _rows(enumerate(value if isinstance(value, list) else [value], start=1), "item", columns)
-    records = ((number, _parse(line, number)) for number, line in enumerate(lines, 1) if not line.isspace())
-    return _rows(records, "line", columns)
+    return _rows(_parsed(lines), "line", columns)
 
 
 def _rows(records: Iterator[tuple[int, Any]], unit: str, columns: Sequence[Column]) -> Iterator[Row]:
@@ -58,11 +57,14 @@ def _require_fields(
             raise column.missing_from(next(iter(keys_by_layout)))
 
 
-def _parse(text: str, first_line: int) -> Any:
+def _parsed(texts: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each value with its number."""
     try:
-        return _decode(text)
+        for number, text in enumerate(texts, start=1):
+            if not text.isspace():
+                yield number, _decode(text)
     except json.JSONDecodeError as error:
-        line = first_line + text.rstrip().count("\n", 0, error.pos)
+        line = number + text.rstrip().count("\n", 0, error.pos)
         raise SeedTopicError(
             f"line {line} is not valid JSON ({error.msg}). Write one object a line, or one array of objects."
         ) from None

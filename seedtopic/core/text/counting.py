@@ -58,10 +58,12 @@ class Counts:
         words, [own, new] = _numbering([counts.words, list(compress(patterns, occurs))])
         targets = np.concatenate([own, np.full(len(patterns), -1, np.int32)])
         targets[len(own) :][occurs] = new
-        wider = sparse.csr_array(
-            (counts.matrix.data, counts.matrix.indices, counts.matrix.indptr), changes.shape
+        # The words keep their order, so the large matrix needs no sorting.
+        cells = counts.matrix.data, own.take(counts.matrix.indices), counts.matrix.indptr
+        matrix = sparse.csr_array(cells, (len(self), len(words))) + rename_columns(
+            changes, targets, len(words)
         )
-        return replace(counts, matrix=rename_columns(wider + changes, targets, len(words)), words=words)
+        return replace(counts, matrix=matrix, words=words)
 
     def _with_literals(self, literals: Literals) -> "Counts":
         """The documents that hold a literal are counted again, with it as a word."""

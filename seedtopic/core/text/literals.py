@@ -7,11 +7,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import pyarrow.compute as pc
 import regex
 
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import split_words
+from seedtopic.core.text.tokenizer import as_strings, split_words
 
 EXACT = "="
 """A term that starts with this keeps its letter case."""
@@ -20,6 +21,8 @@ _TELLING_MARK = regex.compile(r"[\p{So}\p{Sc}]|(?<!\S)[.#@+]\w|\w[+#%](?!\S)|^\w
 # Letters of the scripts in which words have spaces around them.
 _LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\u200d\ufe0f]]"
 _SPECIAL = {"*": f"{_LETTER}*", " ": r"[\s\p{Pd}]+", "'": "['\u2019]", "\u2019": "['\u2019]"}
+_NOT_PLAIN = regex.compile("[* '\u2019ß]|ss")
+_SCANNED_ROWS = 1000
 _ANY_CASE = {DOTLESS_I: f"(?-i:[{DOTLESS_I}I])", "i": "(?-i:[iI\u0130])"}
 
 
@@ -51,10 +54,10 @@ class Literals:
         self._stand_ins = {f"qqseed{number}qq": term for number, term in enumerate(self.terms, start=1)}
 
     def marked(self, source: Input) -> tuple[list[int], Input]:
-        """The rows that hold a literal, and those documents with stand-ins. A matrix has all its rows."""
+        """The rows that may hold a literal, and those documents with stand-ins. A matrix has all its rows."""
         if source.columns is not None:
             return list(range(len(source))), Input(source.documents, True, self._in_tokens(source.columns))
-        rows = [row for row in range(len(source)) if self._finder.search(_normal(source.text(row)))]
+        rows = list(self._candidates(source))
         mark = self._in_tokens if source.pretokenized else self._in_text
         return rows, Input([mark(source.documents[row]) for row in rows], source.pretokenized)
 
@@ -71,6 +74,15 @@ class Literals:
             done = found.end()
         yield from self._rules.spans(text[done:])
 
+    def _candidates(self, source: Input) -> Iterator[int]:
+        """Arrow scans many times faster than `regex`, but can look only for a plain part of each term."""
+        parts = (max(_NOT_PLAIN.split(_text(term)), key=len) for term in self.terms)
+        expression = "|".join(map(_body, parts, map(is_exact, self.terms)))
+        for start in range(0, len(source), _SCANNED_ROWS):
+            texts = [_normal(source.text(row)) for row in range(len(source))[start : start + _SCANNED_ROWS]]
+            found = pc.match_substring_regex(as_strings(texts), expression)
+            yield from (start + row for row in pc.indices_nonzero(found).to_pylist())
+
     def _in_text(self, text: str) -> str:
         if self._rules.tokens == "whitespace":
             return " ".join(self._in_tokens(text.split()))
@@ -86,15 +98,23 @@ def _normal(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
+def _text(term: str) -> str:
+    return term.removeprefix(EXACT) if is_exact(term) else term
+
+
 def _expression(term: str) -> str:
-    text = term.removeprefix(EXACT) if is_exact(term) else term
-    special = _SPECIAL if is_exact(term) else _SPECIAL | _ANY_CASE
+    text = _text(term)
+    return _start_of(text) + _body(text, is_exact(term)) + _end_of(text)
+
+
+def _body(text: str, exact: bool) -> str:
+    special = _SPECIAL if exact else _SPECIAL | _ANY_CASE
     # A term has lost the invisible characters that join and colour emoji.
     body = "".join(
         special.get(character, regex.escape(character)) + "[\ufe0f\u200d]*" * (not character.isascii())
         for character in text
     )
-    return f"{_start_of(text)}(?{'' if is_exact(term) else 'i'}:{body}){_end_of(text)}"
+    return body if exact else f"(?i:{body})"
 
 
 def _start_of(text: str) -> str:
