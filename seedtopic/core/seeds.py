@@ -17,7 +17,7 @@ from seedtopic.core.names import name_key
 from seedtopic.core.text.literals import DOTLESS_I, EXACT, is_exact
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.stop_lists import stop_words
-from seedtopic.core.text.tokenizer import fold
+from seedtopic.core.text.tokenizer import ENTITY, fold
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, quoted, warn
 
@@ -169,9 +169,13 @@ def _term(word: str, edition: int) -> str:
         is_acronym = len(word) in (2, 3) and word.isupper() and word.lower() in stop_words("en")
         if is_acronym or is_exact(word):
             return EXACT + " ".join(unicodedata.normalize("NFKC", word.removeprefix(EXACT)).split())
-        if DOTLESS_I in word:
-            word = word.replace("I", DOTLESS_I)
+        word = " ".join(map(_with_turkish_capitals_folded, word.split()))
     return " ".join(map(fold, word.split()))
+
+
+def _with_turkish_capitals_folded(word: str) -> str:
+    is_turkish = DOTLESS_I in word and not word.startswith(ENTITY)
+    return word.replace("I", DOTLESS_I) if is_turkish else word
 
 
 def _flattened(topics: Mapping[Any, Any], parents: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from seedtopic.core.seeds import Seed, Seeds, near_matches
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.literals import EXACT, is_exact
+from seedtopic.core.text.literals import EXACT, Literals, is_exact, is_literal
 from seedtopic.core.text.patterns import Matcher, find_patterns
 from seedtopic.core.text.stop_lists import stop_words
 from seedtopic.core.text.vocabulary import Vocabulary, spread_of
@@ -108,7 +108,9 @@ class _Checker:
 
     def _forms(self, seed: Seed, spelling: Sequence[str]) -> list[str]:
         """The commonest first. There are none if it matches only as it was typed."""
-        words = self.counts.words
+        words, rules = self.counts.words, self.counts.rules
+        if is_literal(seed.term, rules):
+            return Literals([seed.term], rules).forms(self.counts.source) if "*" in seed.term else []
         forms = self.matcher.forms(spelling, alone=len(spelling) == 1)
         found = {at for token, some in forms.items() if [words[at] for at in some] != [token] for at in some}
         ranked = (words[at] for at in sorted(found, key=lambda at: (-self.spread[at], at)))

@@ -51,6 +51,7 @@ def found(seeds, documents, rules=None, **options):
         ("strass*", ["Straßen"], ["stras"]),
         ("οδοσ", ["ΟΔΟΣ"], ["οδο"]),
         ("sınır", ["SINIR", "Sınır"], ["sinir", "SİNİR"]),
+        ("ENTITY/Işık", ["ENTITY/Işık"], ["ENTITY/ışık"]),
         ("Işık", ["ışık", "IŞIK"], ["isik"]),
     ],
 )
@@ -128,11 +129,11 @@ def test_a_model_of_an_earlier_format_reads_as_it_did():
 
 def test_check_says_how_each_seed_was_read(run, tmp_path):
     forms = [f"pay{letter}" for letter in "abcdefghijklmn"]
-    texts = ["send e-mail to IT", "spam, not good", "COVID-19 and .NET", "credit cards", *forms]
+    texts = ["send e-mail to IT", "spam, not good", "COVID-19 and .NET", "credit cards #failed", *forms]
     (tmp_path / "docs.txt").write_text("\n".join(texts))
-    seeds = ["E-mail", "IT", "–spam", "good", "Not good", "covid", ".NET", "credit card*", "pay*"]
+    seeds = ["E-mail", "IT", "–spam", "good", "Not good", "covid", ".NET", "credit card*", "pay*", "#fail*"]
     (tmp_path / "seeds.json").write_text(json.dumps({"topic": seeds}))
-    lines = run("check", tmp_path / "docs.txt", "--seeds", tmp_path / "seeds.json").out.splitlines()[1:10]
+    lines = run("check", tmp_path / "docs.txt", "--seeds", tmp_path / "seeds.json").out.splitlines()[1:11]
     assert [line.split("  ")[-1] for line in lines] == [
         "read as 'e mail'",
         "read as 'IT' in this letter case only",
@@ -143,4 +144,5 @@ def test_check_says_how_each_seed_was_read(run, tmp_path):
         "1",
         "matches: cards",
         f"matches: {', '.join(forms[:12])} and 2 more; too common to mark one topic",
+        "matches: #failed",
     ]

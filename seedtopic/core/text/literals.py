@@ -4,6 +4,7 @@ They are found in the text itself, and replaced by stand-ins that pass through t
 """
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,7 +13,7 @@ import regex
 
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import as_strings, split_words
+from seedtopic.core.text.tokenizer import ENTITY, as_strings, split_words
 
 EXACT = "="
 """A term that starts with this keeps its letter case."""
@@ -27,7 +28,7 @@ _ANY_CASE = {DOTLESS_I: f"(?-i:[{DOTLESS_I}I])", "i": "(?-i:[iI\u0130])"}
 
 
 def is_literal(term: str, rules: TextRules) -> bool:
-    if rules.edition == 1:
+    if rules.edition == 1 or term.startswith(ENTITY):
         return False
     if is_exact(term) or DOTLESS_I in term:
         return True
@@ -64,6 +65,12 @@ class Literals:
     def restored(self, words: Iterable[str]) -> list[str]:
         """With each stand-in's term in its place."""
         return [self._stand_ins.get(word, word) for word in words]
+
+    def forms(self, source: Input) -> list[str]:
+        """What the literals match in these documents, the commonest first."""
+        texts = (_normal(source.text(row)) for row in self._candidates(source))
+        times = Counter(found[0] for text in texts for found in self._finder.finditer(text))
+        return [form for form, _ in times.most_common()]
 
     def spans(self, text: str) -> Iterator[tuple[str, str | None]]:
         """As `TextRules.spans`, with each literal as one stretch."""
