@@ -2,9 +2,10 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from seedtopic import SeedTopicError, SeedTopicWarning
@@ -54,6 +55,8 @@ def test_gzip_and_upper_case_names(read):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
 )
 def test_whatever_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, separator, quoting):
+    # A quoted cell whose last line holds a tab cannot be told from rows of a TSV that has no quoting.
+    assume(separator != "\t" or not any(re.search("[\r\n].*\t", text) for text in texts))
     buffer, path = io.StringIO(), tmp_path_factory.getbasetemp() / "generated.csv"
     csv.writer(buffer, delimiter=separator, quoting=quoting).writerows([("id", "text"), *enumerate(texts)])
     path.write_bytes(buffer.getvalue().encode())
@@ -86,7 +89,7 @@ def test_no_quote_in_a_plain_tsv_swallows_a_row(tmp_path_factory, texts):
 
 
 def test_a_tsv_is_read_with_or_without_quoting(read):
-    texts = ['"I never got it', "wrong amount", 'the screen is 15"', '"Great" service']
+    texts = ['"I never got it', "wrong amount", "", 'the screen is 15"', '"Great" service']
     plain = "id\ttext\n" + "".join(f"r{row}\t{text}\n" for row, text in enumerate(texts))
     assert read(plain, "a.tsv")[1] == texts
     assert read('id\ttext\n1\t"two\nlines, ""quoted"""\n', "a.tsv")[1] == ['two\nlines, "quoted"']
@@ -105,11 +108,16 @@ def test_a_tsv_is_read_with_or_without_quoting(read):
         "# Export\n# of today\ntext\nlate\nlost\n",
         "id,text\n1,late\n\ufeffid,text\n2,lost\nid,text\n",
         'ResponseId,text\nResponse ID,Why?\n"{""ImportId"":""a""}","{""ImportId"":""b""}"\na,late\nb,lost\n',
+        'Q1,text\nWho?,Why?\n,"{""ImportId"":""b""}"\na,late\nb,lost\n',
         "Respondent ID,text\n,Open-Ended Response\n11,late\n12,lost\n",
     ],
 )
 def test_the_header_is_told_from_titles_and_data(read, content):
     assert read(content) == (["1", "2"], ["late", "lost"])
+
+
+def test_a_line_break_in_a_name_can_be_typed_as_a_space(read):
+    assert read('id,"Your\ncomment"\n1,late\n', text_column="your comment")[1] == ["late"]
 
 
 def test_a_single_column_keeps_its_commas(read):
@@ -163,6 +171,7 @@ def test_repeated_ids_are_kept_with_a_warning(read):
         ("a.csv", "type,body\n\ntext,x\n\nimage,y\n", {}, "found 'type', 'body'"),
         ("a.csv", "body\nmail\ntext\nphone\n", {}, "found 'body'.*If row 3 is the header"),
         ("a.csv", 'id,text\n1,"never\n2,wrong\n3,15"\n', {}, "starts on line 2.*take in the rows below"),
+        ("a.csv", 'id,text\nT-09,"never\nT-10,15"\n', {}, "starts on line 2.*take in the rows below"),
         ("a.csv", "text,text\nx,y\n", {}, "2 columns are named 'text'"),
         ("a.csv", 'Title\nid,text\n1,"x\ny"\n2,a, b\n', {}, "line 5 has 3 cell"),
         ("a.csv", "id,text\n1,broken\nline\n", {}, "line 3 has 1 cell"),

@@ -192,6 +192,7 @@ def test_the_documents_settle_which_way_round_a_table_is(tmp_path, table, names_
     [
         ("s.json", '{"sport": {"golf": {"putt": 2}, "sea": {"surf": ["wave", "#surf"]}}, "tax": ["vat"]}'),
         ("s.yaml", "sport:  # mine\n- golf: putt^2\n- sea:\n    surf: [wave, '#surf']  #new\ntax: vat\n"),
+        ("s.csv", "topic,subtopic,word\nsport,golf,putt^2\nsport,sea/surf,wave; #surf\ntax,,vat\n"),
         ("s.txt", "sport:\n  golf: putt^2\n  sea:\n    surf: [wave, '#surf']\ntax: vat\n"),
     ],
 )

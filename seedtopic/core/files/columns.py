@@ -32,7 +32,7 @@ class Column:
         return any(_is_named(cell, name) for name in self.names)
 
     def position_in(self, header: Sequence[str]) -> int | None:
-        """Letter case and outer spaces are ignored, unless only they tell two columns apart."""
+        """Letter case and spacing are ignored, unless only they tell two columns apart."""
         for name in self.names:
             exact = [position for position, cell in enumerate(header) if cell == name]
             found = exact or [position for position, cell in enumerate(header) if _is_named(cell, name)]
@@ -58,7 +58,7 @@ class Column:
 
 def _is_named(cell: str, name: str) -> bool:
     # The length comes first, since the cell may be a whole document.
-    return len(cell) < len(name) + 1000 and name_key(cell) == name_key(name)
+    return len(cell) < len(name) + 1000 and name_key(cell).split() == name_key(name).split()
 
 
 def locate(columns: Sequence[Column], header: Sequence[str]) -> list[int | None]:

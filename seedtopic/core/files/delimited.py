@@ -1,6 +1,7 @@
 """Read columns from CSV and TSV. A malformed row is named, never skipped."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -12,6 +13,7 @@ from seedtopic.errors import SeedTopicError
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 200_000
 SEPARATORS = ",\t;|"
 _ONE_COLUMN = "\x1f"  # a separator that no text holds
+_NUMBERED_ID = re.compile(r"(\D{0,20})(\d{1,20})")
 _SAMPLED_CHARACTERS = 20_000
 
 
@@ -120,13 +122,13 @@ def _recorded(lines: Iterator[str], taken: list[str]) -> Iterator[str]:
 
 def _are_rows(lines: list[str], separator: str, size: int) -> bool:
     """Whether the lines that a pair of quotes joins are each a row of the table."""
+    if size == 1 or any(line.count(separator) < size - 1 for line in (lines[0], lines[-1])):
+        return False
     if separator == "\t":
-        rows = [line.split("\t") for line in lines if line.strip("\r\n")]
-        return size > 1 and all(len(row) == size and width(row) > 1 for row in rows)
+        return True
     # Commas are common in text, so there the lines must also be numbered like rows.
-    first, second = (line.partition(separator)[0] for line in lines[:2])
-    is_numbered = first.isdecimal() and len(first) < 20 and second == str(int(first) + 1).zfill(len(first))
-    return is_numbered and all(line.count(separator) >= size - 1 for line in lines)
+    first, second = (_NUMBERED_ID.fullmatch(line.partition(separator)[0]) for line in lines[:2])
+    return bool(first and second and first[1] == second[1] and int(first[2]) + 1 == int(second[2]))
 
 
 def _whole_rows(

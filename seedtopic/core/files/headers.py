@@ -11,7 +11,7 @@ MOST_TITLE_ROWS = 30
 _LONGEST_NAME = 120
 Cells = Sequence[str]
 # Below its header, Qualtrics writes a row of labels and a row of import ids, and SurveyMonkey answer types.
-_SURVEY_LABELS = {"responseid": "Response ID", "startdate": "Start Date", "recordeddate": "Recorded Date"}
+_SURVEY_LABELS = {"responseid": "Response ID", "startdate": "Start Date", "v1": "ResponseID"}
 _SURVEY_MARKS = ('{"ImportId":', "Open-Ended Response")
 
 
@@ -54,7 +54,9 @@ def likely_header(rows: Iterable[Cells]) -> Cells:
 
 def data_rows(rows: Iterator[Cells], header: Cells) -> Iterator[Cells]:
     """Leave out a survey's further header rows, and the header again where files were joined."""
-    rows = chain([row for row in islice(rows, 2) if not _is_survey_header(row, header)], rows)
+    first = list(islice(rows, 2))
+    headers = max((count for count, row in enumerate(first, 1) if _is_survey_header(row, header)), default=0)
+    rows = chain(first[headers:], rows)
     if len(header) == 1:
         return rows
     with_mark = ["\ufeff" + header[0], *header[1:]]

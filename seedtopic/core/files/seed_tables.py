@@ -17,6 +17,7 @@ from seedtopic.errors import SeedTopicError
 Table = dict[int, list[str]]
 """The rows, by the number of their line."""
 _TOPIC = re.compile(r"topics?|(topic.?)?names?|labels?|category|class|theme", re.IGNORECASE)
+_SUBTOPIC = re.compile(r"sub.?(topic|category|theme)s?", re.IGNORECASE)
 _WORD = re.compile(r"((seed.?|key.?)?(words?|terms?|phrases?)|seeds?).?\d*", re.IGNORECASE)
 _WEIGHT = re.compile(r"weights?", re.IGNORECASE)
 _NUMBER = re.compile(r"-?[\d.,]+")
@@ -123,6 +124,7 @@ def _by_row(table: Table, header: list[str]) -> Reading:
                 f"line {line} is not a topic and a word. Use two columns, `topic` and `word`, with quotes "
                 "around a cell that lists several words, or else a column for each topic."
             )
+        topic = "/".join([topic, *filter(None, (cells[place] for place in _places(_SUBTOPIC, header)))])
         weight = next((cells[place].replace(",", ".") for place in _places(_WEIGHT, header)), "")
         rows.append((topic, [f"{word}^{weight}" if weight else word for word in words]))
     without_repeats(row for row in rows if len(row[1]) > 1)
