@@ -18,8 +18,9 @@ from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.seed_files import as_seeds
 from seedtopic.core.fitted import Fit
-from seedtopic.core.fitting import count_for_seeds, fit
+from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, resolve_links
+from seedtopic.core.monitor import Curves
 from seedtopic.core.runtime import choose_device, limited_threads
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
 from seedtopic.errors import SeedTopicError, require_whole
@@ -31,9 +32,12 @@ from seedtopic.evaluation.report.page import render
 from seedtopic.evaluation.results import write_results
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
 from seedtopic.evaluation.summary import evaluate
+from seedtopic.evaluation.validation import HeldOut, validation_scores
+from seedtopic.experiments.mlflow_store import URI_VARIABLE
 from seedtopic.experiments.recipes import load_config
+from seedtopic.experiments.single_fit import watched_fit
 from seedtopic.experiments.studies import suggest_seeds
-from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
+from seedtopic.experiments.tracking import TrackedFit
 
 Words = Sequence[str] | None
 
@@ -66,6 +70,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     language_ : the language that was given or detected.
     named_columns_ : the text and id columns that `read_documents` was given for the fit, if any.
     history_ : each loss term at each training step.
+    validation_ : the score of each validation, by its step.
     resolved_config_ : every gin binding that the fit used.
     run_id_ : the fit's MLflow run, or None.
 
@@ -113,11 +118,18 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         word_vectors: Any = None,
         ids: Sequence[object] | None = None,
         rows: Sequence[int] | None = None,
+        dev: Any = None,
+        dev_labels: Any = None,
+        on_curves: Callable[[Curves], None] | None = None,
+        checkpoints: str | Path | None = None,
     ) -> Self:
         """Learn the topics from all documents, or those in `rows`. `y` is ignored: labels never reach a fit.
 
         `links` are pairs of documents, by `ids` or else by position. `must_links` are pairs of words, and
         `word_vectors` map words to vectors. Each of the three can also be a file.
+
+        `dev` are held-out documents for `Trainer.validate_on`, which may need their `dev_labels`. `on_curves`
+        gets new points of the curves during training. With a folder for `checkpoints`, a killed fit resumes.
         """
         self._fit(
             X,
@@ -127,6 +139,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
             word_vectors=word_vectors,
             ids=ids,
             rows=rows,
+            dev=dev,
+            dev_labels=dev_labels,
+            on_curves=on_curves,
+            checkpoints=checkpoints,
         )
         return self
 
@@ -164,6 +180,15 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     def top_words(self, count: int = 10) -> dict[str, list[str]]:
         """Each topic's best words, best first."""
         return self._require_fitted().top_words(require_whole("count", count, lowest=1))
+
+    def topic_word_matrix(self) -> NDArray[np.float32]:
+        """`topic_names_` x `vocabulary_`: each topic's distribution over words. Rows sum to 1."""
+        topic_words = self._require_fitted().model.topic_words()
+        if topic_words is None:
+            raise SeedTopicError(
+                f"The config {str(self.config)!r} has no distributions over words. Use top_words."
+            )
+        return topic_words.detach().T.cpu().numpy().astype(np.float32, order="C")
 
     def explain(self, text: str) -> Explanation:
         """The text's topic, and the most probable topic of each of its words."""
@@ -266,6 +291,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         vocabulary: Words = None,
         ids: Sequence[object] | None = None,
         rows: Sequence[int] | None = None,
+        dev: Any = None,
+        dev_labels: Any = None,
+        on_curves: Callable[[Curves], None] | None = None,
+        checkpoints: str | Path | None = None,
         **side: Any,
     ) -> Callable[[], Assignments]:
         """Returns a function for the answers on `X`, which are worked out once, and only if wanted."""
@@ -279,13 +308,23 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
             with limited_threads(self.threads):
                 return assign(self._fitted, dataset, as_fitted=True)
 
-        with limited_threads(self.threads):
-            self._adopt(
-                fit(config, dataset, Guidance.gather(seeds, dataset, **side), device=device, rows=rows)
+        is_tracked = bool(self.track or (self.track is None and os.environ.get(URI_VARIABLE)))
+        uri = self.track if isinstance(self.track, str) else None
+        with limited_threads(self.threads), TrackedFit(config.name, Path(), uri) as tracked:
+            listeners = [on_curves, tracked.add_curves if is_tracked else None]
+            fitted = watched_fit(
+                config,
+                dataset,
+                Guidance.gather(seeds, dataset, **side),
+                device=device,
+                rows=rows,
+                dev=None if dev is None else HeldOut.of(_dataset(dev, vocabulary), dev_labels),
+                listeners=[listener for listener in listeners if listener],
+                checkpoints=checkpoints,
             )
-            if self.track or (self.track is None and os.environ.get(URI_VARIABLE)):
-                uri = self.track if isinstance(self.track, str) else None
-                self.run_id_ = track_fit(Evidence(answers().take(rows)), Path(), uri)
+            self._adopt(fitted)
+            if is_tracked:
+                self.run_id_ = tracked.finish(Evidence(answers().take(rows)))
         return answers
 
     def _config(self) -> Config:
@@ -299,6 +338,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         self.language_ = fitted.vocabulary.rules.language
         self.named_columns_ = fitted.provenance["named_columns"]
         self.history_ = fitted.history
+        self.validation_ = validation_scores(fitted)
         self.resolved_config_ = fitted.provenance["resolved_config"]
         self.run_id_ = None
 

@@ -18,6 +18,7 @@ from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import publishing, require_writable
 from seedtopic.core.files.seed_files import SeedFile, format_json, read_seed_file
 from seedtopic.core.files.tables import writer_for
+from seedtopic.core.names import name_key
 from seedtopic.core.runtime import limited_threads
 from seedtopic.core.text.inputs import Input
 from seedtopic.errors import SeedTopicError, warn
@@ -27,9 +28,10 @@ from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
 from seedtopic.evaluation.results import RESULT_FILES
 from seedtopic.experiments import studies
 from seedtopic.experiments.grid import run_grid, shipped_grids
-from seedtopic.experiments.recipes import shipped_configs, summary_line
+from seedtopic.experiments.mlflow_store import URI_VARIABLE
+from seedtopic.experiments.recipes import declared_columns, shipped_configs, summary_line
 from seedtopic.experiments.scipy_docstrings import SEEDS, scipy_docstrings
-from seedtopic.experiments.tracking import URI_VARIABLE, track_fit
+from seedtopic.experiments.tracking import TrackedFit
 from seedtopic.registry import entries, load_plugin
 
 logger = logging.getLogger(__name__)
@@ -74,13 +76,21 @@ def fit(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out, RESULT_FILES)
     seeds, documents = _inputs(arguments)
     model, rows = _model(arguments, seeds), documents.training_rows()
-    assignments = model.fit_assign(documents, rows=rows, **_given(arguments, *_SIDE_FILES))
-    model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
-    logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
-    printing.print_topics(assignments.sizes(), model.top_words())
-    # Last, so that a store that hangs or fails cannot hold up the results.
-    if "track" in arguments or os.environ.get(URI_VARIABLE):
-        track_fit(model.evidence(assignments.take(rows)), arguments.out)
+    is_tracked = "track" in arguments or bool(os.environ.get(URI_VARIABLE))
+    with TrackedFit(model.config, arguments.out) as tracked:
+        assignments = model.fit_assign(
+            documents,
+            rows=rows,
+            dev=documents.take(dev_rows) if (dev_rows := documents.split_rows().get("dev")) else None,
+            on_curves=tracked.add_curves if is_tracked else None,
+            checkpoints=arguments.out / "checkpoints",
+            **_given(arguments, *_SIDE_FILES),
+        )
+        model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
+        logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
+        printing.print_topics(assignments.sizes(), model.top_words())
+        if is_tracked:
+            tracked.finish(model.evidence(assignments.take(rows)))
 
 
 def predict(arguments: Namespace) -> None:
@@ -106,6 +116,9 @@ def evaluate(arguments: Namespace) -> None:
     model = _load(arguments)
     documents = _read(arguments, model)
     evidence = model.evidence(documents, documents.labels, **_given(arguments, "links"))
+    seen = evidence.fitted.provenance.get("declared_columns", ())
+    if name_key(getattr(arguments, "label_column", "")) in map(name_key, seen):
+        warn(f"The fit read the column {arguments.label_column!r}. So it may have seen the answers.")
     splits = {name: evidence.take(rows) for name, rows in documents.split_rows().items()} or {"all": evidence}
     scores = {name: summary.evaluate(split, metrics) for name, split in splits.items()}
     if arguments.json:
@@ -125,7 +138,7 @@ def suggest(arguments: Namespace) -> None:
     documents = documents.take(documents.training_rows())
     if given:
         model = _model(arguments, given)
-        seeds = model.suggest(model.fit_assign(documents.texts), arguments.words)
+        seeds = model.suggest(model.fit_assign(documents), arguments.words)
     else:
         choices = _given(arguments, "config", "bindings", "language", "stem")
         seeds = studies.seeds_from_labels(documents.texts, documents.labels or [], arguments.words, **choices)
@@ -134,7 +147,7 @@ def suggest(arguments: Namespace) -> None:
 
 def explore(arguments: Namespace) -> None:
     senses = studies.explore(
-        _read(arguments).texts, arguments.word, arguments.rounds, **_given(arguments, *_CHOICES)
+        _read(arguments), arguments.word, arguments.rounds, **_given(arguments, *_CHOICES)
     )
     rows = [
         [str(number), ", ".join(sense.set_aside[-1:]), f"{sense.documents:,}", ", ".join(sense.words)]
@@ -188,7 +201,10 @@ def _reading(arguments: Namespace, fitted: SeededTopicModel | None) -> dict[str,
     """The command's other files may lie among the documents."""
     others = [path for path in _given(arguments, "seeds", "out", *_SIDE_FILES).values() if path]
     preferred = None if fitted is None else fitted.named_columns_
-    return _given(arguments, *READING_OPTIONS) | {"leave_out": others, "preferred": preferred}
+    keep = [] if fitted else declared_columns(**_given(arguments, "config", "bindings"))
+    return (
+        {"keep": keep} | _given(arguments, *READING_OPTIONS) | {"leave_out": others, "preferred": preferred}
+    )
 
 
 def _read(arguments: Namespace, fitted: SeededTopicModel | None = None) -> Documents:

@@ -1,23 +1,28 @@
 """The training loop. It knows loss terms by name and weight, and nothing of what they mean."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import torch
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
+from seedtopic.components.loop.batches import Batches
+from seedtopic.components.loop.checkpoints import Checkpointer, RunState
+from seedtopic.components.loop.trainee import Trainee
+from seedtopic.components.loop.validation import Validation
 from seedtopic.core.corpus import Corpus
 from seedtopic.core.kinds import Optimizer, Schedule
 from seedtopic.core.kinds.base import History
+from seedtopic.core.monitor import Monitor, loss_curves, new_points
 from seedtopic.core.progress import steps_with_progress
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.errors import SeedTopicError, quoted
 from seedtopic.registry import lookup, register
 
-# Reading a loss makes the host wait for the device, so losses are read in runs of this many steps.
-_STEPS_BETWEEN_READINGS = 50
+_STEPS = 2000
+_VALIDATE_ON, _VALIDATE_EVERY = "perplexity", 50
 
 
 class Term(NamedTuple):
@@ -33,14 +38,22 @@ Objective = Callable[[Tensor, SparseMatrix, float], dict[str, Term]]
 class Trainer:
     """Gradient steps over shuffled batches, by default with Adam at a constant rate.
 
-    It takes `steps` steps or, if `epochs` is set, that many passes within `fewest_steps` and `most_steps`.
-    `learning_rates` gives other rates to parts of the model, such as `{'decoder': 0.02}`. `schedule`
-    scales all rates.
+    It takes `steps` steps, or `epochs` passes, or else 2,000 steps, within `fewest_steps` and `most_steps`.
+    In a config, the later of `steps` and `epochs` counts, and sets aside the limits of an earlier file.
+    `learning_rates` gives other rates to parts of the model, such as `{'decoder': 0.02}`, or to
+    `'supervision'` or `'regularizers'`. `schedule` scales all rates.
+
+    Any of `validate_on` (a score, by default perplexity), `validate_every` (by default 50 steps) and
+    `patience` turns validation on. With `patience`, training stops after that many validations without
+    a better score, and keeps the best model. A checkpoint is offered every `checkpoint_seconds`.
     """
+
+    alternatives = ("steps", "epochs")
+    limits = ("fewest_steps", "most_steps")
 
     def __init__(
         self,
-        steps: PositiveInt = 2000,
+        steps: PositiveInt | None = None,
         epochs: PositiveFloat | None = None,
         fewest_steps: PositiveInt = 1,
         most_steps: PositiveInt | None = None,
@@ -49,7 +62,13 @@ class Trainer:
         learning_rates: dict[str, PositiveFloat] | None = None,
         optimizer: Optimizer | None = None,
         schedule: Schedule | None = None,
+        validate_on: str | None = None,
+        validate_every: PositiveInt | None = None,
+        patience: PositiveInt | None = None,
+        checkpoint_seconds: NonNegativeFloat = 60.0,
     ) -> None:
+        if steps and epochs:
+            raise SeedTopicError("Trainer.steps: give steps or epochs, and set the other to None.")
         self.steps = steps
         self.epochs = epochs
         self.fewest_steps = fewest_steps
@@ -59,87 +78,89 @@ class Trainer:
         self.learning_rates = learning_rates or {}
         self.optimizer = optimizer or lookup("Adam").cls()
         self.schedule = schedule
+        self.validate_on = validate_on or (_VALIDATE_ON if validate_every or patience else None)
+        self.validate_every = validate_every or _VALIDATE_EVERY
+        self.patience = patience
+        self.checkpoint_seconds = checkpoint_seconds
 
     def count_steps(self, documents: int) -> int:
         if self.epochs is None:
-            return self.steps
-        steps = math.ceil(self.epochs * math.ceil(documents / self.batch_size))
-        return max(self.fewest_steps, min(steps, self.most_steps or steps))
+            wanted = self.steps or _STEPS
+        else:
+            wanted = math.ceil(self.epochs * math.ceil(documents / self.batch_size))
+        enough = max(self.fewest_steps, wanted)
+        return min(enough, self.most_steps or enough)
 
-    def train(self, model: nn.Module, objective: Objective, corpus: Corpus) -> History:
-        steps = self.count_steps(len(corpus))
+    def train(
+        self,
+        model: nn.Module,
+        objective: Objective,
+        corpus: Corpus,
+        helpers: Mapping[str, nn.Module] | None = None,
+        monitor: Monitor | None = None,
+    ) -> History:
+        """`helpers` are trained with the model and are no part of it, such as a loss's own layers."""
+        trainee, monitor = Trainee(model, helpers or {}), monitor or Monitor()
         # Sparse gradients are added into these, so that no step allocates a table of all words.
-        gradients = {parameter: torch.zeros_like(parameter) for parameter in model.parameters()}
+        gradients = {parameter: torch.zeros_like(parameter) for parameter in trainee.parameters.values()}
         for parameter, gradient in gradients.items():
             parameter.grad = gradient
         updates = {
             rate: self.optimizer([parameter.data for parameter in group], [gradients[p] for p in group])
-            for rate, group in self._by_rate(model).items()
+            for rate, group in trainee.by_rate(self.learning_rate, self.learning_rates).items()
         }
-        log = _LossLog(steps)
-        model.train()
-        for step, (rows, counts) in zip(
-            steps_with_progress("Training: step", steps), self.batches(corpus), strict=False
-        ):
-            terms = objective(rows, counts, (step + 1) / steps)
+        validation = (
+            Validation(trainee, monitor, self.validate_on, self.patience) if self.validate_on else None
+        )
+        batches, steps = Batches(corpus, self.batch_size), self.count_steps(len(corpus))
+        state = RunState(trainee, list(updates.values()), batches, validation, corpus.device)
+        if monitor.checkpoint:
+            state.restore(monitor.checkpoint)
+
+        def take_step(step: int) -> None:
+            terms = objective(*batches.at(step), (step + 1) / steps)
+            losses = {name: term.value for name, term in terms.items()}
+            if step == 0:
+                trainee.require_reach(losses)
             torch.stack([term.value * term.weight for term in terms.values()]).sum().backward()
             for rate, update in updates.items():
                 update(rate * self.schedule(step / steps) if self.schedule else rate)
             for gradient in gradients.values():
                 gradient.zero_()
-            log.add(terms)
-        model.eval()
-        model.zero_grad()
-        if broken := [name for name, values in model.named_parameters() if not values.isfinite().all()]:
+            state.log.add(losses)
+
+        trainee.set_training(True)
+        self._loop(take_step, steps, state, monitor)
+        trainee.set_training(False)
+        if validation:
+            validation.keep_best()
+        for parameter in gradients:
+            parameter.grad = None
+        if broken := [name for name, values in trainee.parameters.items() if not values.isfinite().all()]:
             raise SeedTopicError(
                 f"The last training step made {quoted(broken)} non-finite. Lower Trainer.learning_rate."
             )
-        return log.history
+        return state.log.history
 
-    def batches(self, corpus: Corpus) -> Iterator[tuple[Tensor, SparseMatrix]]:
-        """Rows and their counts, without end. The host knows each batch's size without asking the device."""
-        sizes = corpus.counts.pattern.offsets.diff().cpu()
-        while True:
-            order = torch.randperm(len(corpus), device="cpu")
-            batches = order.to(corpus.device).split(self.batch_size)
-            for rows, row_sizes in zip(batches, sizes[order].split(self.batch_size), strict=True):
-                yield rows, corpus.counts.take(rows, int(row_sizes.sum()))
-
-    def _by_rate(self, model: nn.Module) -> dict[float, list[nn.Parameter]]:
-        parts: dict[str, list[nn.Parameter]] = {}
-        for name, parameter in model.named_parameters():
-            parts.setdefault(name.partition(".")[0], []).append(parameter)
-        if unknown := [part for part in self.learning_rates if part not in parts]:
-            raise SeedTopicError(
-                f"Trainer.learning_rates names {quoted(unknown)}; the parts are {quoted(parts)}."
-            )
-        by_rate: dict[float, list[nn.Parameter]] = {}
-        for part, parameters in parts.items():
-            by_rate.setdefault(self.learning_rates.get(part, self.learning_rate), []).extend(parameters)
-        return by_rate
-
-
-class _LossLog:
-    def __init__(self, steps: int) -> None:
-        self.history: History = {}
-        self._steps = steps
-        self._done = 0
-        self._unread: list[Tensor] = []
-
-    def add(self, terms: dict[str, Term]) -> None:
-        self._unread.append(torch.stack([term.value.detach() for term in terms.values()]))
-        if len(self._unread) < min(_STEPS_BETWEEN_READINGS, self._steps - self._done):
-            return
-        for values in torch.stack(self._unread).tolist():
-            self._record(dict(zip(terms, values, strict=True)))
-        self._unread.clear()
-
-    def _record(self, losses: dict[str, float]) -> None:
-        self._done += 1
-        if broken := [name for name, value in losses.items() if not math.isfinite(value)]:
-            raise SeedTopicError(
-                f"Training stopped at step {self._done}: the loss term {quoted(broken)} is not finite. "
-                "Lower Trainer.learning_rate or that term's weight."
-            )
-        for name, value in losses.items():
-            self.history.setdefault(name, []).append(value)
+    def _loop(self, take_step: Callable[[int], None], steps: int, state: RunState, monitor: Monitor) -> None:
+        log, validation, save = state.log, state.validation, monitor.on_checkpoint
+        checkpointer = Checkpointer(state, save, self.checkpoint_seconds) if save else None
+        reported: dict[str, int] = {}
+        steps_reported = 0
+        for step in steps_with_progress("Training: step", steps, start=log.steps_read):
+            take_step(step)
+            done = step + 1
+            is_validated = validation and (done % self.validate_every == 0 or done == steps)
+            if log.is_due or is_validated or done == steps:
+                log.read()
+            if validation and is_validated:
+                validation.run(done, state.device)
+            if validation and validation.says_stop:
+                break
+            if done == steps:
+                continue  # to the report of the last step
+            if checkpointer:
+                checkpointer.save_if_due()
+            if monitor.on_curves and log.steps_read > steps_reported:
+                steps_reported = log.steps_read
+                monitor.on_curves(new_points(loss_curves(log.history, steps) | monitor.validation, reported))

@@ -1,6 +1,6 @@
 """How to fit, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -23,6 +23,8 @@ class Config:
     language: str = "auto"
     stem: bool = False
     random_state: int = 0
+    files: Mapping[str, bytes] | None = None
+    """The content of the files that its components declare, where a fit cannot read them itself."""
 
     @property
     def parameters(self) -> dict[str, Any]:

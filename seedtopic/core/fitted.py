@@ -13,6 +13,7 @@ from scipy import sparse
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.kinds import Model
 from seedtopic.core.kinds.base import History
+from seedtopic.core.names import with_free_names
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
@@ -36,8 +37,7 @@ class Fit:
 
     @cached_property
     def names(self) -> list[str]:
-        free = self.word_scores.shape[1] - len(self.seeds.topics)
-        return [*self.seeds.topics, *(f"unseeded-{number}" for number in range(1, free + 1))]
+        return with_free_names(self.seeds.topics, self.word_scores.shape[1])
 
     @cached_property
     def device(self) -> torch.device:

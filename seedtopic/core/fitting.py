@@ -1,7 +1,8 @@
 """The one path from a config, documents and guidance to a fit."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,11 @@ from seedtopic.core.choices import check_size, free_topics_wanted, usable_inputs
 from seedtopic.core.config import Config
 from seedtopic.core.corpus import Corpus
 from seedtopic.core.dataset import Dataset
+from seedtopic.core.declared import Declared
 from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
+from seedtopic.core.kinds.base import History
+from seedtopic.core.monitor import Monitor, Score
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import repeatable
@@ -37,8 +41,13 @@ def fit(
     *,
     device: torch.device,
     rows: Sequence[int] | None = None,
+    monitor: Monitor | None = None,
+    validate: Callable[[Fit, str], Score] | None = None,
 ) -> Fit:
-    """Learn from all documents, or those in `rows`. It builds a fresh model, and changes no argument."""
+    """Learn from all documents, or those in `rows`. It builds a fresh model, and changes no argument.
+
+    `validate` gives a named score of the unfinished fit, if the config asks for one.
+    """
     recipe, resolved_config = config.build()
     model, seeds = recipe.model, guidance.seeds
     wanted = free_topics_wanted(recipe, seeds, config.unseeded)
@@ -54,11 +63,30 @@ def fit(
         device,
     )
 
+    declared = Declared.by(recipe)
+    provenance = {
+        "parameters": config.parameters,
+        "resolved_config": resolved_config,
+        "columns": dataset.source.columns,
+        "named_columns": dict(dataset.named_columns),
+        "declared_columns": declared.columns,
+    }
+
+    def as_fit(history: History) -> Fit:
+        with torch.no_grad():
+            word_scores = recipe.ranking(model.eval(), corpus).cpu().numpy()
+        return Fit(model, vocabulary, seeds, word_scores, history, provenance, chosen)
+
+    score_so_far = (lambda name: validate(as_fit({}), name)) if validate else None
+    monitor = replace(monitor or Monitor(), validate=score_so_far, validation={})
     with repeatable(config.random_state, device):
         problem = Problem.of(
             corpus,
             words=vocabulary.words,
             sequences=lambda: vocabulary.sequences(counts.take(chosen)),
+            seeded_names=list(seeds.topics),
+            monitor=monitor,
+            **declared.inputs(dataset, chosen, config.files),
             **_tensors(recipe, guidance.only(usable_inputs(model)), vocabulary, chosen, len(counts), device),
         )
         if wanted != 0:
@@ -68,15 +96,8 @@ def fit(
             model.allocate(problem.shape)
         with torch.enable_grad():
             history = model.fit(problem)
-        with torch.no_grad():
-            word_scores = recipe.ranking(model.eval(), corpus).cpu().numpy()
-    provenance = {
-        "parameters": config.parameters,
-        "resolved_config": resolved_config,
-        "columns": dataset.source.columns,
-        "named_columns": dict(dataset.named_columns),
-    }
-    return Fit(model, vocabulary, seeds, word_scores, history, provenance, chosen)
+        provenance["validation"] = monitor.validation
+        return as_fit(history)
 
 
 def count_for_seeds(

@@ -2,9 +2,15 @@
 
 import functools
 import unicodedata
+from collections.abc import Collection
 
 
 @functools.lru_cache(4096)
 def name_key(name: str) -> str:
     """The same for names that differ only in letter case, outer spaces or Unicode form."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def with_free_names(seeded: Collection[str], topics: int) -> list[str]:
+    """The names of all `topics`, of which the first are seeded."""
+    return [*seeded, *(f"unseeded-{number}" for number in range(1, topics - len(seeded) + 1))]

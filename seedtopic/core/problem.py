@@ -1,7 +1,7 @@
 """What a model is fitted to. It holds no labels."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,10 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from seedtopic.core.corpus import Corpus
+from seedtopic.core.monitor import Monitor
+from seedtopic.core.names import with_free_names
 from seedtopic.core.text.vocabulary import Sequences
+from seedtopic.errors import SeedTopicError
 
 
 class Shape(NamedTuple):
@@ -40,6 +43,14 @@ class Problem:
     """The vocabulary."""
     sequences: Callable[[], Sequences | None] = lambda: None
     """Works out the order of each document's words. Counts from a matrix have none."""
+    seeded_names: Sequence[str] = ()
+    """The names of the seeded topics."""
+    ids: Sequence[str] | None = None
+    """Each document's id. They are there if a component `uses` "ids"."""
+    columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    monitor: Monitor = field(default_factory=Monitor)
+    """For the trainer."""
 
     @classmethod
     def of(cls, corpus: Corpus, seeds: Tensor, **others: Any) -> "Problem":
@@ -54,6 +65,22 @@ class Problem:
     @property
     def shape(self) -> Shape:
         return Shape(*self.seeds.shape)
+
+    @property
+    def topic_names(self) -> list[str]:
+        return with_free_names(self.seeded_names, self.shape.topics)
+
+    def column(self, name: str) -> Sequence[Any]:
+        """Each document's value in a column that a component declared. From a file, values are text."""
+        if name not in self.columns:
+            raise SeedTopicError(f"To read the column {name!r}, call self.use_column({name!r}) in __init__.")
+        return self.columns[name]
+
+    def file(self, path: str) -> bytes:
+        """The content of a file that a component declared."""
+        if path not in self.files:
+            raise SeedTopicError(f"To read the file {path!r}, call self.use_file({path!r}) in __init__.")
+        return self.files[path]
 
     @cached_property
     def ruled_out(self) -> Tensor:

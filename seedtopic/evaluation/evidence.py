@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -84,6 +84,13 @@ class Evidence:
 
 class Metric(Component):
     """Measures a fitted model. `evaluate` and grids run every registered metric with its defaults."""
+
+    scores: ClassVar[tuple[str, ...]] = ()
+    """The names that it gives. With them, a misspelt one is caught before any training."""
+    lower_is_better: ClassVar[tuple[str, ...]] = ()
+    """Those of its scores that tables, searches and early stopping want low."""
+    needs_truth: ClassVar[bool] = False
+    """Whether it compares with labels or links."""
 
     @abstractmethod
     def forward(self, evidence: Evidence) -> Scores:

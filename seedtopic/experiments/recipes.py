@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from seedtopic.core.config import Config
+from seedtopic.core.declared import Declared
 from seedtopic.core.text.languages import language_code
 from seedtopic.errors import SeedTopicError, did_you_mean, require_whole
 from seedtopic.registry.statements import read_config
@@ -61,3 +62,8 @@ def load_config(
         bool(stem),
         require_whole("random_state", random_state, lowest=0),
     )
+
+
+def declared_columns(config: str | Path = "default", bindings: Sequence[str] = ()) -> list[str]:
+    """The columns of the documents that a config's components read."""
+    return Declared.by(load_config(config, bindings).build()[0]).columns

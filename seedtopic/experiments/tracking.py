@@ -2,8 +2,6 @@
 
 import json
 import logging
-import math
-import os
 import re
 import shlex
 import tempfile
@@ -12,41 +10,42 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from types import TracebackType
+from typing import Any, Self
 
-from seedtopic.core.kinds.base import History
+from seedtopic.core.monitor import Curves, loss_curves, new_points
 from seedtopic.core.storage import model_files
 from seedtopic.errors import warn
 from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.summary import evaluate
-from seedtopic.experiments.provenance import documents_fingerprint, fingerprint, versions
+from seedtopic.experiments.mlflow_store import Store, callers_uri, process_tags, uri_in
+from seedtopic.experiments.provenance import (
+    commit_tags,
+    documents_fingerprint,
+    fingerprint,
+    plugin_files,
+    plugin_tags,
+    versions,
+)
 from seedtopic.experiments.pyfunc import write_pyfunc
+from seedtopic.registry.sources import all_plugins
 
 logger = logging.getLogger(__name__)
-URI_VARIABLE = "MLFLOW_TRACKING_URI"
-_MOST_STEPS_LOGGED = 250
+PARENT_TAG = "mlflow.parentRunId"
 _MOST_DOCUMENTS_MEASURED = 100_000
-# Read by MLflow when it is imported. Left alone, it phones home, and waits four minutes for a dead server.
-_SETTINGS = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "20",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    "MLFLOW_DISABLE_AGENT_HINT": "true",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
-}
 
 
 @dataclass(frozen=True)
 class Run:
-    """All that is logged of one fit, or of a grid."""
+    """All that is logged of one fit or of a grid, or what is added to that."""
 
     name: str
     parameters: Mapping[str, object] = field(default_factory=dict)
     tags: Mapping[str, str] = field(default_factory=dict)
     metrics: Mapping[str, float | None] = field(default_factory=dict)
-    history: History = field(default_factory=dict)
+    curves: Curves = field(default_factory=dict)
     resolved_config: str = ""
     top_words: Mapping[str, list[str]] = field(default_factory=dict)
     model: Mapping[str, bytes] = field(default_factory=dict)
@@ -55,29 +54,43 @@ class Run:
 
 
 class Tracker:
-    """Tracks to `uri`, or else to MLFLOW_TRACKING_URI, or else to mlflow.db in `folder`."""
+    """Tracks to `uri`, or else to the caller's store, or else to mlflow.db in `folder`."""
 
     def __init__(self, folder: Path, uri: str | None = None) -> None:
-        self.uri = uri or os.environ.get(URI_VARIABLE) or f"sqlite:///{folder.absolute() / 'mlflow.db'}"
+        self.uri = uri or callers_uri() or uri_in(folder)
         self.failed = False
-        self._client: Any = None
+        self._warnings: list[str] = []
+        self._last_steps: dict[str, dict[str, int]] = {}
 
     def log(self, run: Run, *, parent: str | None = None, resume: str | None = None) -> str | None:
         """Returns the run's id, or None once the store has failed. `resume` adds to an earlier run."""
         if not self.failed:
-            with self._failure_as_warning():
+            with self._guarded():
                 return self._log(run, parent, resume)
         return None
 
-    def has(self, run_id: str | None) -> bool:
-        if run_id and not self.failed:
-            with self._failure_as_warning():
-                self._connect()
-                found = self._client.search_runs([self._experiment], f"attributes.run_id = '{run_id}'")
-                return bool(found)
-        return False
+    def find(self, condition: str) -> list[Any]:
+        """The experiment's runs that meet a condition in MLflow's search syntax."""
+        if not self.failed:
+            with self._guarded():
+                return list(self._store.runs(condition))
+        return []
+
+    def mark(self, run_id: str, *, status: str | None = None, **tags: str) -> None:
+        if not self.failed:
+            with self._guarded():
+                for name, value in tags.items():
+                    self._store.client.set_tag(run_id, name, value)
+                if status:
+                    self._store.client.set_terminated(run_id, status)
+
+    def give_warnings(self) -> None:
+        """They wait for this call, since they would otherwise pass for those of the fit that was running."""
+        while self._warnings:
+            warn(_without_password(self._warnings.pop(0)))
 
     def announce(self) -> None:
+        self.give_warnings()
         if not self.failed and self.uri.startswith("sqlite:"):
             logger.info(
                 "Tracked in MLflow. To browse: mlflow ui --backend-store-uri %s", shlex.quote(self.uri)
@@ -85,50 +98,48 @@ class Tracker:
         elif not self.failed:
             logger.info("Tracked in MLflow at %s", _without_password(self.uri))
 
-    def _connect(self) -> None:
-        if self._client:
-            return
-        for name, value in _SETTINGS.items():
-            os.environ.setdefault(name, value)
-        from mlflow import MlflowClient  # slow to import
+    @cached_property
+    def _store(self) -> Store:
+        store = Store(self.uri)
+        self._warnings += store.notes
+        return store
 
-        client, name = MlflowClient(self.uri), os.environ.get("MLFLOW_EXPERIMENT_NAME", "seedtopic")
-        # By default, a database's artifacts would land in whichever folder is current.
-        database = self.uri.partition("sqlite:///")[2]
-        artifacts = Path(database).absolute().with_name("mlartifacts").as_uri() if database else None
-        experiment = client.get_experiment_by_name(name)
-        self._experiment = (
-            experiment.experiment_id if experiment else client.create_experiment(name, artifacts)
-        )
-        self._client = client
+    def _log(self, run: Run, parent: str | None, run_id: str | None) -> str:
+        store, client = self._store, self._store.client
+        from mlflow.entities import Metric, Param, RunTag
 
-    def _log(self, run: Run, parent: str | None, resume: str | None) -> str:
-        self._connect()
-        from mlflow.entities import Metric, Param
-
-        tags = {**{f"version.{name}": number for name, number in versions().items()}, **run.tags}
-        tags |= {"mlflow.parentRunId": parent} if parent else {}
-        run_id = resume or self._client.create_run(self._experiment, tags=tags, run_name=run.name).info.run_id
-        now = int(1000 * time.time())
-        metrics = [
-            Metric(_key(name), value, now, 0) for name, value in run.metrics.items() if value is not None
-        ]
-        for name, losses in run.history.items():
-            steps = {*range(0, len(losses), math.ceil(len(losses) / _MOST_STEPS_LOGGED)), len(losses) - 1}
-            metrics += [Metric(_key(f"loss/{name}"), losses[step], now, step + 1) for step in sorted(steps)]
+        if run_id is None:
+            tags = {f"version.{name}": number for name, number in versions().items()}
+            tags |= {PARENT_TAG: above} if (above := parent or store.active_run) else {}
+            run_id = client.create_run(store.experiment, tags=tags, run_name=run.name).info.run_id
+        is_first = run_id not in self._last_steps
+        curves, now = new_points(run.curves, self._last_steps.setdefault(run_id, {})), int(1000 * time.time())
+        curves |= {name: [(0, value)] for name, value in run.metrics.items() if value is not None}
         parameters = {**_bindings(run.resolved_config), **run.parameters}
-        self._client.log_batch(
-            run_id, metrics, [Param(_key(k), str(v)[:6000]) for k, v in parameters.items()]
+        client.log_batch(
+            run_id,
+            [
+                Metric(_key(name), value, now, step)
+                for name, points in curves.items()
+                for step, value in points
+            ],
+            [Param(_key(name), str(value)[:6000]) for name, value in parameters.items()],
+            [
+                RunTag(name, text[:5000])
+                for name, text in {**(process_tags() if is_first else {}), **run.tags}.items()
+            ],
         )
         with _artifacts(run) as folder:
-            self._client.log_artifacts(run_id, str(folder))
-        (self._client.update_run if run.status == "RUNNING" else self._client.set_terminated)(
-            run_id, run.status
-        )
+            if any(folder.iterdir()):
+                client.log_artifacts(run_id, str(folder))
+        if run.status != "RUNNING":
+            client.set_terminated(run_id, run.status)
+        elif is_first:
+            client.update_run(run_id, run.status)
         return run_id
 
     @contextmanager
-    def _failure_as_warning(self) -> Iterator[None]:
+    def _guarded(self) -> Iterator[None]:
         try:
             # MLflow warns about its own code as it loads.
             with warnings.catch_warnings(action="ignore"):
@@ -136,35 +147,59 @@ class Tracker:
         except Exception as error:  # from MLflow, its HTTP client or its database driver
             self.failed = True
             reason = str(error).partition("\n")[0][:300]
-            warn(
-                _without_password(
-                    f"MLflow tracking at {self.uri} failed ({reason}). The results are not affected."
-                )
+            self._warnings.append(
+                f"MLflow tracking at {self.uri} failed ({reason}). The results are not affected."
             )
 
 
-def track_fit(evidence: Evidence, folder: Path, uri: str | None = None) -> str | None:
-    """Log a single fit, with its metrics on the documents that it was given."""
-    fitted, tracker = evidence.fitted, Tracker(folder, uri)
-    fingerprints = {
-        "fingerprint.data": documents_fingerprint(evidence.assignments.dataset.source),
-        "fingerprint.seeds": fingerprint(fitted.seeds.as_typed()),
-    }
-    parameters, config = fitted.provenance["parameters"], fitted.provenance["resolved_config"]
-    name, scores = Path(parameters["config"]).stem, evaluate(evidence.at_most(_MOST_DOCUMENTS_MEASURED))
-    run = Run(
-        name,
-        parameters,
-        fingerprints,
-        scores,
-        fitted.history,
-        config,
-        fitted.top_words(10),
-        model_files(fitted),
-    )
-    run_id = tracker.log(run)
-    tracker.announce()
-    return run_id
+class TrackedFit:
+    """A single fit's run. It opens with the first curves, so that the store cannot hold up a short fit."""
+
+    def __init__(self, config: str | Path, folder: Path, uri: str | None = None) -> None:
+        self._name, self._tracker = Path(config).stem, Tracker(folder, uri)
+        self.run_id: str | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if error and self.run_id:
+            self._tracker.mark(self.run_id, status=status_after(error), error=str(error)[:5000])
+
+    def add_curves(self, curves: Curves) -> None:
+        self.run_id = self._tracker.log(Run(self._name, curves=curves, status="RUNNING"), resume=self.run_id)
+
+    def finish(self, evidence: Evidence) -> str | None:
+        """Log the fit, with its metrics on the documents that it was given."""
+        fitted, plugins = evidence.fitted, all_plugins()
+        fingerprints = {
+            "fingerprint.data": documents_fingerprint(evidence.assignments.dataset.source),
+            "fingerprint.seeds": fingerprint(fitted.seeds.as_typed()),
+        }
+        run = Run(
+            self._name,
+            fitted.provenance["parameters"],
+            fingerprints | commit_tags(Path()) | plugin_tags(plugins),
+            evaluate(evidence.at_most(_MOST_DOCUMENTS_MEASURED)),
+            saved_curves(fitted.history, fitted.provenance),
+            fitted.provenance["resolved_config"],
+            fitted.top_words(10),
+            model_files(fitted),
+            plugin_files(plugins),
+        )
+        self.run_id = self._tracker.log(run, resume=self.run_id)
+        self._tracker.announce()
+        return self.run_id
+
+
+def status_after(error: BaseException) -> str:
+    return "FAILED" if isinstance(error, Exception) else "KILLED"
+
+
+def saved_curves(history: Mapping[str, list[float]], provenance: Mapping[str, Any]) -> Curves:
+    return loss_curves(history) | provenance.get("validation", {})
 
 
 @contextmanager
@@ -176,6 +211,7 @@ def _artifacts(run: Run) -> Iterator[Path]:
         files["top_words.json"] = json.dumps(run.top_words, indent=1, ensure_ascii=False).encode()
     with tempfile.TemporaryDirectory() as scratch:
         for name, content in files.items():
+            Path(scratch, name).parent.mkdir(exist_ok=True)
             Path(scratch, name).write_bytes(content)
         if run.model:
             write_pyfunc(run.model, Path(scratch, "model"))

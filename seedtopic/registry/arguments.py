@@ -46,4 +46,20 @@ def check_and_record_arguments(cls: Any, name: str) -> None:
 
 def recorded_arguments(component: object) -> dict[str, Any]:
     """The arguments that a registered component was built with, defaults included."""
-    return vars(component)["_arguments"]
+    return vars(component).get("_arguments", {})
+
+
+def parts_of(root: object) -> list[Any]:
+    """The components in `root`, which is one or a list of them: those given to it, and those that it made."""
+    found: dict[int, Any] = {}
+    waiting = [root]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list | tuple):
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += value.values()
+        elif id(value) not in found and {"_arguments", "_modules"} & set(getattr(value, "__dict__", ())):
+            found[id(value)] = value
+            waiting += [recorded_arguments(value), vars(value).get("_modules")]
+    return list(found.values())

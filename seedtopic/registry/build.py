@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from seedtopic.errors import SeedTopicError, did_you_mean
+from seedtopic.registry.alternatives import without_replaced
 from seedtopic.registry.catalogue import entries
 from seedtopic.registry.private_gin import gin
 from seedtopic.registry.statements import Statement
@@ -19,8 +20,8 @@ _BINDING = re.compile(r"^(?P<scope>(?:\w+/)*)(?:\w+\.)*?(?P<target>(?:\w+\.)?\w+
 
 def build(root: type[_Built], statements: Sequence[Statement]) -> tuple[_Built, str]:
     """Build `root`. Returns it with the resolved config: every binding that was used, defaults included."""
-    entries()
     _require_known_scopes(statements)
+    statements = without_replaced(statements)
     with _lock, _logging_left_alone(), _cleared_afterwards():
         for statement in statements:
             try:

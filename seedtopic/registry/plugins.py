@@ -1,5 +1,6 @@
 """Import the modules that register components: ours, those of installed packages, and the user's."""
 
+import ast
 import functools
 import hashlib
 import importlib
@@ -12,11 +13,12 @@ import threading
 import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib.util import decode_source
+from importlib.util import decode_source, resolve_name
 from pathlib import Path
 from types import ModuleType
 
 from seedtopic.errors import SeedTopicError
+from seedtopic.registry.file_watch import Digests, have_changed, watching_files
 
 ENTRY_POINTS = "seedtopic.plugins"
 _BUILTIN_PACKAGES = ("seedtopic.components", "seedtopic.evaluation.metrics")
@@ -30,18 +32,40 @@ class Plugin:
     source: str | None = None
 
     @property
-    def fingerprint(self) -> str:
-        """Changes when the plug-in's own file does."""
-        file = getattr(sys.modules.get(self.name), "__file__", None)
-        content = Path(file).read_bytes() if file else (self.source or self.name).encode()
-        return hashlib.sha256(content).hexdigest()
+    def module(self) -> str:
+        """Its name in `sys.modules`."""
+        if self.source is None:
+            return self.name
+        return f"seedtopic_plugin_{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
+
+    def holds(self, module: str) -> bool:
+        return f"{module}.".startswith(f"{self.module}.")
+
+    @property
+    def text(self) -> str:
+        """Its source, or nothing for a module that has none."""
+        file = getattr(sys.modules.get(self.module), "__file__", None) or ""
+        if self.source is None and file.endswith(".py"):
+            return decode_source(Path(file).read_bytes())
+        return self.source or ""
+
+    @property
+    def imports(self) -> list[str]:
+        return imported_names(self.text, getattr(sys.modules.get(self.module), "__package__", None))
+
+    @property
+    def files_read(self) -> Digests:
+        """The files that it read as it loaded."""
+        return _files_read.get(self.name, {})
 
     def load(self) -> None:
         load_installed()
         with _lock:
-            if _loaded.get(self.name) != self:
-                self._import()
-                _loaded[self.name] = self
+            is_outdated = self.source is not None and have_changed(self.files_read)
+            if _loaded.get(self.name) != self or is_outdated:
+                with watching_files(lambda code: True) as watch:
+                    self._import()
+                _loaded[self.name], _files_read[self.name] = self, watch.digests
 
     def _import(self) -> None:
         try:
@@ -55,14 +79,14 @@ class Plugin:
             raise SeedTopicError(f"Cannot load the plug-in {self.name!r}{place}: {error}") from error
 
     def _run(self, source: str) -> None:
-        name = f"seedtopic_plugin_{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
-        module = sys.modules[name] = ModuleType(name)
+        module = sys.modules[self.module] = ModuleType(self.module)
         module.__file__ = self.name
         linecache.cache[self.name] = len(source), None, source.splitlines(keepends=True), self.name
         exec(compile(source, self.name, "exec"), vars(module))
 
 
 _loaded: dict[str, Plugin] = {}
+_files_read: dict[str, Digests] = {}
 _lock = threading.RLock()
 
 
@@ -92,6 +116,18 @@ def load_plugin(source: str | Path) -> None:
     except (OSError, SyntaxError, UnicodeError) as error:
         raise SeedTopicError(f"Cannot load the plug-in {str(source)!r}: {error}.") from None
     return Plugin(str(Path(source).resolve()), text).load()
+
+
+def imported_names(source: str, package: str | None) -> list[str]:
+    """Each name that the source imports, which may be a module's."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return names
 
 
 def loaded_plugins(modules: Iterable[str]) -> list[Plugin]:

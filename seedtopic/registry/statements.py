@@ -24,6 +24,8 @@ class Statement:
     target: str = ""
     """`Component.parameter`, for a binding."""
     references: tuple[str, ...] = ()
+    file: str = ""
+    """The config that holds it, if any."""
 
 
 def read_config(file: Path, including: tuple[Path, ...] = ()) -> list[Statement]:
@@ -78,7 +80,8 @@ def _parse(text: str, place: str, folder: Path, including: tuple[Path, ...]) -> 
                 key += f".{parsed.arg_name}" if parsed.arg_name else ""
                 target = f"{parsed.selector.rpartition('.')[2]}.{parsed.arg_name}" if parsed.arg_name else ""
                 references = tuple(transcriber.references)
-                yield Statement(here, f"{key} = {parsed.value!r}", parsed.scope, target, references)
+                file = str(including[-1]) if including else ""
+                yield Statement(here, f"{key} = {parsed.value!r}", parsed.scope, target, references, file)
                 transcriber.references.clear()
     except SyntaxError as error:
         raise SeedTopicError(f"{place.format(error.lineno)}: cannot read this. {_SYNTAX}") from None

@@ -27,8 +27,8 @@ def test_each_epoch_visits_every_document_once(problem):
     assert history["loss"][-1] < history["loss"][0]
 
 
-def test_epochs_replace_steps():
-    trainer = Trainer(epochs=2, batch_size=10, steps=5)
+def test_epochs_become_steps():
+    trainer = Trainer(epochs=2, batch_size=10)
     assert [trainer.count_steps(documents) for documents in (1, 101, 10_000)] == [2, 22, 2000]
     assert [Trainer(epochs=1, fewest_steps=3, most_steps=9).count_steps(n) for n in (1, 320, 10_000)] == [
         3,

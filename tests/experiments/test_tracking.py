@@ -42,7 +42,9 @@ def assert_complete(uri, run_id):
     assert len(client.get_metric_history(run_id, "loss/reconstruction")) > 20
     assert {file.path for file in client.list_artifacts(run_id)} == {"config.gin", "top_words.json", "model"}
     model = mlflow.pyfunc.load_model(client.download_artifacts(run_id, "model"))
-    assert model.predict(pd.DataFrame({"id": range(240), "Text": TEXTS}))["topic"].tolist() == LABELS
+    assert (
+        model.predict(pd.DataFrame({"id": map(str, range(240)), "text": TEXTS}))["topic"].tolist() == LABELS
+    )
     assert model.predict(["parcel"])["topic"].tolist() == ["delivery"]
 
 

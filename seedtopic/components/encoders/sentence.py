@@ -23,6 +23,7 @@ class SentenceEncoder(TfidfEmbeddings):
     """
 
     uses = frozenset({"texts"})
+    extra = "pretrained"
     centre: Tensor
 
     def __init__(

@@ -123,12 +123,17 @@ class NeuralModel(Network):
         for source in self.loss_sources:
             source.prepare(problem)
             source.attach(self)
+            source.to(problem.corpus.device)
         if self.warm_start:
             self._start_from_targets(problem)
 
     def fit(self, problem: Problem) -> History:
         self.prepare(problem)
-        history = self.trainer.train(self, self.objective, problem.corpus)
+        sources = {
+            "supervision": nn.ModuleList(self.supervision),
+            "regularizers": nn.ModuleList(self.regularizers),
+        }
+        history = self.trainer.train(self, self.objective, problem.corpus, sources, problem.monitor)
         self._corpus = self._start_logits = None
         return history
 

@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from seedtopic.core.kinds import Optimizer
-from seedtopic.core.kinds.training import Update
+from seedtopic.core.kinds.training import StatefulUpdate, Update
 from seedtopic.registry import register
 from seedtopic.registry.arguments import BelowOne
 
@@ -28,15 +28,18 @@ class Adam(Optimizer):
     def forward(self, parameters: list[Tensor], gradients: list[Tensor]) -> Update:
         means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
         steps = [parameter.new_zeros(()) for parameter in parameters]
-        return lambda rate: adam(
-            *(parameters, gradients, means, squares, [], steps),
-            lr=rate,
-            beta1=self.betas[0],
-            beta2=self.betas[1],
-            eps=1e-8,
-            weight_decay=self.weight_decay,
-            decoupled_weight_decay=self.decoupled,
-            amsgrad=False,
-            maximize=False,
-            fused=True,
+        return StatefulUpdate(
+            lambda rate: adam(
+                *(parameters, gradients, means, squares, [], steps),
+                lr=rate,
+                beta1=self.betas[0],
+                beta2=self.betas[1],
+                eps=1e-8,
+                weight_decay=self.weight_decay,
+                decoupled_weight_decay=self.decoupled,
+                amsgrad=False,
+                maximize=False,
+                fused=True,
+            ),
+            [*means, *squares, *steps],
         )

@@ -3,7 +3,7 @@ from torch import Tensor
 from torch.optim.sgd import sgd
 
 from seedtopic.core.kinds import Optimizer
-from seedtopic.core.kinds.training import Update
+from seedtopic.core.kinds.training import StatefulUpdate, Update
 from seedtopic.registry import register
 from seedtopic.registry.arguments import BelowOne
 
@@ -18,13 +18,18 @@ class Sgd(Optimizer):
         self.weight_decay = weight_decay
 
     def forward(self, parameters: list[Tensor], gradients: list[Tensor]) -> Update:
-        velocities: list[Tensor | None] = [None] * len(parameters)
-        return lambda rate: sgd(
-            *(parameters, gradients, velocities),
-            lr=rate,
-            momentum=self.momentum,
-            weight_decay=self.weight_decay,
-            dampening=0,
-            nesterov=False,
-            maximize=False,
+        velocities = [parameter.new_zeros(parameter.shape) for parameter in parameters]
+        return StatefulUpdate(
+            lambda rate: sgd(
+                parameters,
+                gradients,
+                [*velocities],
+                lr=rate,
+                momentum=self.momentum,
+                weight_decay=self.weight_decay,
+                dampening=0,
+                nesterov=False,
+                maximize=False,
+            ),
+            velocities,
         )

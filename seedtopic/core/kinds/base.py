@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from seedtopic.core.corpus import Corpus, normalize
+from seedtopic.core.declared import COLUMN, FILE
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
 
@@ -21,13 +22,23 @@ class Component(nn.Module, ABC):
     adopted: ClassVar[tuple[str, ...]] = ()
     """Attributes in which a fit leaves a component, or None. A saved model names these too."""
     uses: frozenset[str] = frozenset()
-    """The inputs that it reads beside counts: seeds, texts, links, must_links or word_vectors.
+    """The inputs that it reads beside counts: seeds, texts, ids, links, must_links or word_vectors.
 
     With "texts", each method that scores documents also gets them, as the argument `texts`.
     """
+    extra: ClassVar[str | None] = None
+    """The extra of seedtopic that it needs in order to score documents."""
 
     def __init__(self) -> None:
         super().__init__()
+
+    def use_column(self, name: str) -> None:
+        """Declare, in the constructor, a column of the documents. `problem.column(name)` then gives it."""
+        self.uses = frozenset({*self.uses, COLUMN + name})
+
+    def use_file(self, path: str) -> None:
+        """Declare a file, in the constructor. `problem.file(path)` then gives its bytes, on any worker."""
+        self.uses = frozenset({*self.uses, FILE + path})
 
     def used_among(self, **inputs: Any) -> dict[str, Any]:
         """Those of these inputs that it `uses`."""

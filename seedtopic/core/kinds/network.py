@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import ClassVar, NamedTuple
 
+import torch
 from torch import Tensor
 
 from seedtopic.core.corpus import Texts
@@ -26,6 +27,10 @@ class Encoding(NamedTuple):
     """B x K"""
     embedding: Tensor
     """B x E: the documents' places among the word embeddings."""
+
+    def sample(self) -> Tensor:
+        """B x K logits of theta, drawn from torch's random state."""
+        return self.mean + (self.log_variance / 2).exp() * torch.randn_like(self.mean)
 
 
 class DocumentEncoder(Part):

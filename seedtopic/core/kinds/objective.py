@@ -1,4 +1,4 @@
-"""The kinds that add terms to the objective. They have no trained weights, and are not saved."""
+"""The kinds that add terms to the objective. Their own parameters are trained, and are not saved."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class LossSource(Component):
         self.weight = weight
 
     def prepare(self, problem: Problem) -> None:
-        """Work out whatever depends on the training data, once."""
+        """Work out whatever depends on the training data, once. Make any layers of its own here."""
 
     def attach(self, model: Network) -> None:
         """Look at the prepared model, once. Raise SeedTopicError to refuse it before training."""

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-import torch
 from torch import Tensor
 
 from seedtopic.core.corpus import Texts
@@ -29,10 +28,7 @@ class Step:
         self.words, self.word_counts = counts.compact()
         self.texts = texts
         self.encoding = encoding
-        logits = self.encoding.mean
-        if model.training:
-            logits = logits + (self.encoding.log_variance / 2).exp() * torch.randn_like(logits)
-        self.log_theta = logits.log_softmax(1)
+        self.log_theta = (encoding.sample() if model.training else encoding.mean).log_softmax(1)
 
     @cached_property
     def log_phi(self) -> Tensor:

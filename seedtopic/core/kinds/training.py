@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from torch import Tensor
 
@@ -9,6 +10,17 @@ from seedtopic.core.kinds.base import Component
 
 Update = Callable[[float], None]
 """Takes one step at this learning rate."""
+
+
+@dataclass(frozen=True)
+class StatefulUpdate:
+    """An update with all the tensors that it changes in place, beside the parameters. Checkpoints need it."""
+
+    update: Update
+    state: list[Tensor]
+
+    def __call__(self, rate: float) -> None:
+        self.update(rate)
 
 
 class Optimizer(Component):

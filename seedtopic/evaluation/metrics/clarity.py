@@ -26,6 +26,8 @@ class Clarity(Metric):
     It is high where the two halves of a document get the same topic, and each topic has words of its own.
     """
 
+    scores = ("clarity",)
+
     def forward(self, evidence: Evidence) -> Scores:
         sample, fitted = evidence.at_most(_MOST_DOCUMENTS), evidence.fitted
         if not sample.matrix.nnz:

@@ -14,6 +14,9 @@ class F1(Metric):
     Documents without a label are left out, as is a topic that no document has or gets.
     """
 
+    scores = ("f1_macro", "f1_micro")
+    needs_truth = True
+
     def forward(self, evidence: Evidence) -> Scores:
         if evidence.answers is None:
             return {} if evidence.labels is None else {"f1_macro": None, "f1_micro": None}
@@ -26,6 +29,9 @@ class Calibration(Metric):
 
     It is measured on the labelled documents that were given a seeded topic.
     """
+
+    scores = lower_is_better = ("calibration_error",)
+    needs_truth = True
 
     def forward(self, evidence: Evidence) -> Scores:
         if evidence.answers is None:

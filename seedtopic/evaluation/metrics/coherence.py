@@ -22,6 +22,8 @@ class Npmi(Metric):
     A free topic has 5 more in place of seeds. Probabilities are shares of documents.
     """
 
+    scores = ("npmi",)
+
     def __init__(self, others: PositiveInt = 10) -> None:
         super().__init__()
         self.others = others
@@ -39,6 +41,8 @@ class CV(Metric):
 
     It needs the order of the words, so it has no value for a count matrix.
     """
+
+    scores = ("c_v",)
 
     def __init__(self, words: Annotated[int, Field(ge=2, le=60)] = 10, window: PositiveInt = 110) -> None:
         super().__init__()
@@ -61,6 +65,8 @@ class CV(Metric):
 @register("metric", "Diversity")
 class Diversity(Metric):
     """`diversity`: the share of distinct words among all the topics' top `words`."""
+
+    scores = ("diversity",)
 
     def __init__(self, words: PositiveInt = 25) -> None:
         super().__init__()

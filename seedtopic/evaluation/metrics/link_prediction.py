@@ -18,10 +18,14 @@ class LinkPrediction(Metric):
     A pair's score is the product of its proportions, summed over topics with the model's link weights.
     """
 
+    scores = ("link_mean_rank", "link_auc", "link_hits_at_10")
+    lower_is_better = ("link_mean_rank",)
+    needs_truth = True
+
     def forward(self, evidence: Evidence) -> Scores:
         if evidence.links is None:
             return {}
-        names, theta = ("link_mean_rank", "link_auc", "link_hits_at_10"), evidence.assignments.proportions
+        names, theta = self.scores, evidence.assignments.proportions
         if not len(evidence.links) or len(theta) < 3:
             return dict.fromkeys(names)
         weights = evidence.fitted.model.link_weights()

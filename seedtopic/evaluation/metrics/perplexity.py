@@ -16,6 +16,8 @@ _MOST_DOCUMENTS = 100_000
 class Perplexity(Metric):
     """`perplexity`: infer proportions from half of each document's known tokens, and score the other half."""
 
+    scores = lower_is_better = ("perplexity",)
+
     def forward(self, evidence: Evidence) -> Scores:
         fitted, surprise = evidence.fitted, 0.0
         seen, hidden = split_tokens(evidence.at_most(_MOST_DOCUMENTS).matrix)

@@ -15,6 +15,8 @@ class Significance(Metric):
     These are uniform over words, the corpus's own mixture of words, and even over documents.
     """
 
+    scores = ("kl_u", "kl_v", "kl_b")
+
     def forward(self, evidence: Evidence) -> Scores:
         topic_words = evidence.fitted.model.topic_words()
         beta = None if topic_words is None else topic_words.double().cpu().numpy()

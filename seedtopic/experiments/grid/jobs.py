@@ -61,7 +61,7 @@ class JobMaker:
         """Each extra binding, and whether any cell's config used it."""
         self._made: dict[object, Any] = {}
         self._plugins = loaded_plugins(entry.cls.__module__ for entry in entries())
-        self._software = [__version__, sorted(plugin.fingerprint for plugin in self._plugins)]
+        self._software = [__version__, sorted(fingerprint(plugin.text) for plugin in self._plugins)]
 
     def job(self, options: Options) -> Job:
         settings = options.config, tuple(options.bindings), options.language, options.stem

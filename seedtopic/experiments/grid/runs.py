@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 
+from seedtopic.core.monitor import loss_curves
 from seedtopic.core.storage import MANIFEST
 from seedtopic.experiments.grid.jobs import Job
 from seedtopic.experiments.grid.plan import Cell
@@ -23,13 +24,13 @@ class GridRuns:
         self._folder.remember({})
         earlier = self._folder.run_id(f"grid {self._name}")
         self._parent = self._tracker.log(
-            Run(self._name, status="RUNNING"), resume=earlier if self._tracker.has(earlier) else None
+            Run(self._name, status="RUNNING"), resume=earlier if self._has(earlier) else None
         )
         if self._parent:
             self._folder.remember({f"grid {self._name}": self._parent})
 
     def log(self, cell: Cell, job: Job, outcome: Outcome) -> None:
-        if self._tracker.failed or job.key in self._logged or self._tracker.has(self._folder.run_id(job.key)):
+        if self._tracker.failed or job.key in self._logged or self._has(self._folder.run_id(job.key)):
             return
         model = {} if outcome.error else self._folder.model(job.key)
         run = Run(
@@ -38,7 +39,7 @@ class GridRuns:
             {"cell": job.key, **{f"fingerprint.{name}": value for name, value in job.fingerprints.items()}}
             | ({"error": outcome.error[:5000]} if outcome.error else {}),
             outcome.metrics,
-            json.loads(model[MANIFEST])["history"] if model else {},
+            loss_curves(json.loads(model[MANIFEST])["history"]) if model else {},
             job.resolved_config,
             outcome.top_words,
             model,
@@ -46,6 +47,9 @@ class GridRuns:
         )
         self._logged.add(job.key)
         self._folder.remember({job.key: self._tracker.log(run, parent=self._parent)})
+
+    def _has(self, run_id: str | None) -> bool:
+        return bool(run_id and self._tracker.find(f"attributes.run_id = '{run_id}'"))
 
     def finish(self, files: Mapping[str, bytes]) -> None:
         self._tracker.log(Run(self._name, files=files), resume=self._parent)
