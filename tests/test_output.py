@@ -90,6 +90,12 @@ def test_redirected_output_is_utf_8_whatever_the_locale(tmp_path, monkeypatch):
     assert {name: words[:1] for name, words in read_seeds("more.txt").items()} == SEEDS
 
 
+def test_suggest_keeps_the_joiners_inside_seeds(run, tmp_path):
+    (tmp_path / "docs.txt").write_text("invoice 👩\u200d🔬\nparcel\n", "utf-8")
+    (tmp_path / "seeds.txt").write_text("lab: 👩\u200d🔬\npost: parcel\n", "utf-8")
+    assert run("suggest", "docs.txt", *FIT).out.startswith("lab: 👩\u200d🔬")
+
+
 def test_a_full_output_gives_one_message(tmp_path, monkeypatch, capsys):
     class Full(io.FileIO):
         def write(self, data):

@@ -65,6 +65,12 @@ def test_a_bad_byte_in_utf_8_is_named_by_its_line(tmp_path_factory, text, number
         read_text(path)
 
 
+def test_one_good_accent_shows_that_the_bad_one_is_a_mistake(tmp_path):
+    (tmp_path / "a").write_bytes("café\n".encode() + "café\n".encode("cp1252"))
+    with pytest.raises(SeedTopicError, match="line 2, after 'caf', is not valid utf-8"):
+        read_text(tmp_path / "a")
+
+
 def test_what_is_not_text_is_refused(tmp_path):
     (tmp_path / "a").write_bytes(bytes(range(256)) * 8)
     with pytest.raises(SeedTopicError, match="does not look like text"):
