@@ -26,13 +26,17 @@ def found(seeds, documents, rules=None, **options):
 @pytest.mark.parametrize(
     ("seed", "matching", "others"),
     [
-        (".NET", ["a .NET app", "(.net)", "ASP.NET"], ["a fishing net", "example.net", "a .network"]),
+        (
+            ".NET",
+            ["a .NET app", "(.net)", "ASP.NET", "使用.net"],
+            ["a fishing net", "example.net", "so...net", "a .network"],
+        ),
         ("A+", ["blood A+, please"], ["a cat", "a+b", "extra+"]),
         ("O-", ["type O-."], ["O dear", "o-ring"]),
         ("#fail", ["so #FAIL!", "#a#fail"], ["I fail", "#failure", "see https://x.org/#fail"]),
         ("#fail*", ["#failure"], ["failure"]),
         ("fail", ["#fail"], ["#failure"]),
-        ("@united", ["@United hi"], ["united we stand", "me@united.com"]),
+        ("@united", ["@United hi", ".@united"], ["united we stand", "me@united.com"]),
         ("$AAPL", ["buy $aapl"], ["aapl"]),
         ("😡", ["so angry😡😡 now", "😡"], ["so happy 😀"]),
         ("❤️", ["I ❤ it", "I ❤️ it"], ["I like it"]),

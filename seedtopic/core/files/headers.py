@@ -20,18 +20,9 @@ def find_header(rows: Sequence[Cells], columns: Sequence[Column]) -> int | None:
     at = _first_row_with(columns[0], rows)
     if at is None or _names_another(rows[at], columns) or not any(map(_filled, rows[:at])):
         return at
-    row, below = rows[at], [other for other in rows[at + 1 :] if other != rows[at]]
-    place = next(place for place, cell in enumerate(row) if columns[0].matches(cell))
-    if any(columns[0].matches(cell) for other in below for cell in other[place : place + 1]):
+    if _recurs_below(rows, at, columns[0]) or not _is_title(_rows_just_above(rows, at), rows[at]):
         return None
-    above = [other for other in reversed(rows[:at]) if not (width(other) == 1 and other[0].startswith("#"))]
-    # A blank row sets a title apart, unless every row has one after it.
-    is_double_spaced = bool(below) and not _filled(below[0]) and not any(map(_filled, rows[1:at:2]))
-    nearby = list(filter(_filled, above) if is_double_spaced else takewhile(_filled, above))
-    if width(row) == 1:
-        return at if len(nearby) <= 1 and all(width(title) == 1 for title in nearby) else None
-    is_title = (2 * _filled(title) <= _filled(row) and width(title) < width(row) for title in nearby)
-    return at if all(is_title) else None
+    return at
 
 
 def no_header(rows: Sequence[Cells], column: Column) -> SeedTopicError:
@@ -77,6 +68,27 @@ def _first_row_with(column: Column, rows: Sequence[Cells]) -> int | None:
 def _names_another(row: Cells, columns: Sequence[Column]) -> bool:
     others = [cell for cell in row if not columns[0].matches(cell)]
     return any(column.matches(cell) for column in columns[1:] for cell in others)
+
+
+def _recurs_below(rows: Sequence[Cells], at: int, column: Column) -> bool:
+    """A value recurs in its column, and a name does not."""
+    place = next(place for place, cell in enumerate(rows[at]) if column.matches(cell))
+    below = (row for row in rows[at + 1 :] if row != rows[at] and len(row) > place)
+    return any(column.matches(row[place]) for row in below)
+
+
+def _rows_just_above(rows: Sequence[Cells], at: int) -> list[Cells]:
+    """Up to the nearest blank row, unless every row has one after it. Comments do not count."""
+    above = [row for row in reversed(rows[:at]) if not (width(row) == 1 and row[0].startswith("#"))]
+    is_double_spaced = not any(map(_filled, rows[1 : at + 2 : 2])) and at % 2 == 0
+    return list(filter(_filled, above) if is_double_spaced else takewhile(_filled, above))
+
+
+def _is_title(rows: list[Cells], header: Cells) -> bool:
+    """A title is narrower and emptier than the header. Above a single column, it is a single row."""
+    if width(header) == 1:
+        return len(rows) <= 1 and all(width(row) == 1 for row in rows)
+    return all(width(row) < width(header) and 2 * _filled(row) <= _filled(header) for row in rows)
 
 
 def _filled(row: Cells) -> int:

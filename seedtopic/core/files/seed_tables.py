@@ -36,7 +36,7 @@ def parse_table(table: Table) -> list[Reading]:
     if not table:
         raise SeedTopicError("the file is empty.")
     for line, row in table.items():
-        if is_header(row):
+        if is_header(row) and (len(table.get(line - 1, ())) < len(row) or "topic" in map(name_key, row)):
             return [_by_row({below: cells for below, cells in table.items() if below > line}, row)]
     table = _without_margins(table)
     rows = list(table.values())
@@ -51,7 +51,7 @@ def parse_table(table: Table) -> list[Reading]:
     if has_numbers:
         return [_by_column(table)]
     both = [_by_column(table), _by_row(table, header)]
-    return both[::-1] if len(rows) == len(rows[0]) == 2 else both
+    return both if _top_looks_like_names(rows) else both[::-1]
 
 
 def is_header(row: list[str]) -> bool:
@@ -88,14 +88,21 @@ def _has_topic_columns(rows: list[list[str]]) -> bool | None:
     if len(rows) == 1 or not top_can_be_names or not _all_differ([cell for cell in left if cell]):
         return False
     if not all(left) or min(map(len, rows)) == 1:
-        return True
-    # Seeds give themselves away by their syntax, and names often by a capital.
-    for looks_like_a_name in (_is_one_plain_word, lambda cell: cell[0].isupper()):
-        top_does, left_does = (all(map(looks_like_a_name, cells)) for cells in (top[1:], left[1:]))
-        if top_does != left_does:
-            return top_does
+        return all(left[: width(left)])  # a topic's column may end early, but has no gaps
+    # Seeds give themselves away by their syntax.
+    top_is_plain, left_is_plain = (all(map(_is_one_plain_word, cells)) for cells in (top[1:], left[1:]))
+    if top_is_plain != left_is_plain:
+        return top_is_plain
     lists_words = len(top) == 2 and any(len(split_seeds(row[1])) > 1 for row in rows)
     return False if lists_words else None
+
+
+def _top_looks_like_names(rows: list[list[str]]) -> bool:
+    """Names often have a capital. Failing that, only two cells by two are taken for two rows."""
+    top_has_capital, left_has_capital = rows[0][1][0].isupper(), rows[1][0][0].isupper()
+    if top_has_capital != left_has_capital:
+        return top_has_capital
+    return len(rows) > 2 or len(rows[0]) > 2
 
 
 def _is_one_plain_word(cell: str) -> bool:

@@ -59,8 +59,9 @@ class Literals:
         if source.columns is not None:
             return list(range(len(source))), Input(source.documents, True, self._in_tokens(source.columns))
         rows = list(self._candidates(source))
-        mark = self._in_tokens if source.pretokenized else self._in_text
-        return rows, Input([mark(source.documents[row]) for row in rows], source.pretokenized)
+        if source.pretokenized:
+            return rows, Input([self._in_tokens(source.documents[row]) for row in rows], pretokenized=True)
+        return rows, Input([self._in_text(source.text(row)) for row in rows])
 
     def restored(self, words: Iterable[str]) -> list[str]:
         """With each stand-in's term in its place."""
@@ -127,7 +128,7 @@ def _body(text: str, exact: bool) -> str:
 def _start_of(text: str) -> str:
     if text[0] in ".@":
         # `.NET` is in "ASP.NET", but not in "example.net" or "well...net".
-        return r"(?:(?<![\w.])|(?<=\w)(?=.\p{Lu}{2}))"
+        return rf"(?<!{regex.escape(text[0])})(?:(?<!{_LETTER})|(?=.\p{{Lu}}{{2}}))"
     return f"(?<!{_LETTER})" if regex.match(rf"{_LETTER}|\*", text, regex.V1) else ""
 
 
