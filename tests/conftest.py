@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from seedtopic import SeededTopicModel
 from seedtopic.cli import main
 from seedtopic.components import sentences
+from seedtopic.registry import catalogue, plugins
 from support import SEEDS, make_problem, planted
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -62,3 +63,11 @@ def problem():
     counts = vectorizer.fit_transform(planted(60)[0]).toarray()
     words = vectorizer.get_feature_names_out()
     return make_problem(counts, np.array([np.isin(words, seeds) for seeds in SEEDS.values()]).T)
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """What the test registers or loads is forgotten afterwards."""
+    catalogue.entries()
+    monkeypatch.setattr(catalogue, "_entries", dict(catalogue._entries))
+    monkeypatch.setattr(plugins, "_loaded", {})

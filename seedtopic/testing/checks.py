@@ -1,7 +1,7 @@
 """Checks that the contracts of several kinds share."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -22,14 +22,30 @@ def restored(part: Any, *sizes: Any) -> Any:
     return copy.eval()
 
 
-def assert_gradients_reach(inputs: Iterable[Tensor], outputs: Iterable[Tensor]) -> None:
+def assert_gradients_reach(inputs: Mapping[str, Tensor], outputs: Iterable[Tensor]) -> None:
+    """`inputs` are named as a message should speak of them."""
     loss = torch.stack([(output * torch.randn_like(output)).sum() for output in outputs]).sum()
-    for gradient in torch.autograd.grad(loss, list(inputs), allow_unused=True):
-        assert gradient is not None, "a parameter or an input has no effect"
-        assert gradient.to_dense().isfinite().all(), "a gradient is not finite"
-        assert gradient.to_dense().any(), "a gradient is 0 everywhere"
+    assert loss.requires_grad, "its output has no gradient"
+    gradients = torch.autograd.grad(loss, list(inputs.values()), allow_unused=True) if inputs else ()
+    for name, gradient in zip(inputs, gradients, strict=True):
+        assert gradient is not None, f"{name} has no effect on its output"
+        assert gradient.to_dense().isfinite().all(), f"the gradient of {name} is not finite"
+        assert gradient.to_dense().any(), f"the gradient of {name} is 0 everywhere"
 
 
-def assert_distributions(values: Tensor, dim: int) -> None:
-    assert (values >= 0).all(), "a probability is negative"
-    assert_close(values.sum(dim), torch.ones_like(values.sum(dim)))
+def trained_parameters(component: torch.nn.Module) -> dict[str, Tensor]:
+    return {f"its parameter {name!r}": p for name, p in component.named_parameters() if p.requires_grad}
+
+
+def assert_shape(what: str, tensor: Tensor, wanted: Sequence[int], meaning: str) -> None:
+    assert tensor.shape == tuple(wanted), (
+        f"{what} must be {meaning}, here {tuple(wanted)}, and not {tuple(tensor.shape)}"
+    )
+
+
+def assert_distributions(values: Tensor, dim: int, what: str = "its probabilities") -> None:
+    assert (values >= 0).all(), f"some of {what} are negative or NaN"
+    line = ("column", "row")[dim]
+    assert_close(
+        values.sum(dim), torch.ones_like(values.sum(dim)), msg=f"a {line} of {what} does not sum to 1"
+    )

@@ -1,7 +1,5 @@
 """Contracts for whole models, and for what ranks, measures and configures them."""
 
-import json
-
 import numpy as np
 import torch
 from torch.testing import assert_close
@@ -12,25 +10,27 @@ from seedtopic.core.problem import Problem
 from seedtopic.estimator import SeededTopicModel
 from seedtopic.evaluation.evidence import Metric
 from seedtopic.registry import from_spec, lookup, to_spec
-from seedtopic.testing.checks import Contracts, assert_distributions, restored
+from seedtopic.testing.checks import Contracts, assert_distributions, assert_shape, restored
 from seedtopic.testing.samples import ROWS, SEEDS, batch_of, inputs_for, sample_texts
 
 
-def _model(model: kinds.Model, problem: Problem) -> None:
+def check_model(model: kinds.Model, problem: Problem) -> None:
     model.allocate(problem.shape)
     history = model.fit(problem)
-    assert all(np.isfinite(losses).all() for losses in history.values())
+    assert all(np.isfinite(losses).all() for losses in history.values()), (
+        "a loss in its history is not finite"
+    )
     with torch.no_grad():
         proportions = proportions_of(model.eval(), problem.corpus)
-        assert proportions.shape == (60, 3)
-        assert_distributions(proportions[proportions.any(1)], 1)
+        assert_shape("its proportions", proportions, (60, 3), "B x K")
+        assert_distributions(proportions[proportions.any(1)], 1, "its proportions")
         batch, inputs = batch_of(problem), inputs_for(model, problem)
         assert torch.equal(model.proportions(batch, **inputs), proportions[ROWS]), "it depends on the batch"
         from_logits = model.logits(batch, **inputs).softmax(1).nan_to_num()
         assert_close(from_logits, proportions[ROWS], msg="its logits and its proportions disagree")
-        assert model.word_scores().shape == problem.seeds.shape
+        assert_shape("its word scores", model.word_scores(), problem.shape, "V x K")
         if (topic_words := model.topic_words()) is not None:
-            assert_distributions(topic_words, 0)
+            assert_distributions(topic_words, 0, "its topic_words")
         copy = restored(model, problem.shape)
         assert torch.equal(proportions_of(copy, problem.corpus), proportions), "it changes when it is saved"
         assert torch.equal(copy.word_scores(), model.word_scores()), "it changes when it is saved"
@@ -41,9 +41,11 @@ def _ranking(ranking: kinds.Ranking, problem: Problem) -> None:
     model.allocate(problem.shape)
     model.fit(problem)
     scores = ranking(model.eval(), problem.corpus)
-    assert scores.shape == problem.shape
-    assert scores.isfinite().all()
-    assert [problem.words[word][:-1] for word in scores.argmax(0)] == list(SEEDS)
+    assert_shape("its scores", scores, problem.shape, "V x K")
+    assert scores.isfinite().all(), "a score is not finite"
+    assert [problem.words[word][:-1] for word in scores.argmax(0)] == list(SEEDS), (
+        "a topic's best word is not of its theme"
+    )
 
 
 def _metric(metric: Metric, problem: Problem) -> None:
@@ -53,18 +55,26 @@ def _metric(metric: Metric, problem: Problem) -> None:
     with torch.no_grad():
         scores = metric(evidence)
         assert scores, "it returns no score"
-        assert all(type(score) is float and np.isfinite(score) for score in scores.values())
+        assert all(type(score) is float and np.isfinite(score) for score in scores.values()), (
+            "a score is not a finite Python float"
+        )
+        assert not metric.scores or set(scores) == set(metric.scores), (
+            "`scores` does not list the names that it gives"
+        )
         assert metric(evidence) == scores, "it is not repeatable"
-        json.dumps(metric(model.evidence(["", "unheard"])), allow_nan=False)
+        without_words = metric(model.evidence(["", "unheard"])).values()
+        assert all(score is None or np.isfinite(score) for score in without_words), (
+            "it must give None, and not NaN, where there is nothing to measure"
+        )
 
 
 def _settings(settings: object, problem: Problem) -> None:
     spec = to_spec(settings)
-    assert to_spec(from_spec(spec)) == spec
+    assert to_spec(from_spec(spec)) == spec, "it changes when it is saved"
 
 
 CONTRACTS: Contracts = {
-    "model": (kinds.Model, _model),
+    "model": (kinds.Model, check_model),
     "ranking": (kinds.Ranking, _ranking),
     "metric": (Metric, _metric),
     "settings": (object, _settings),

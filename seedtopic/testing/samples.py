@@ -1,6 +1,7 @@
 """The small generated problem that contracts run on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from torch import Tensor
 
 from seedtopic.core import kinds
 from seedtopic.core.corpus import Corpus
+from seedtopic.core.dataset import Dataset
+from seedtopic.core.declared import Declared
 from seedtopic.core.problem import Problem
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
@@ -44,8 +47,17 @@ def sample_problem() -> Problem:
         .view(2, 2),
         word_vectors=corpus.tfidf.dense().T,
         words=vocabulary.words,
+        seeded_names=list(SEEDS),
         sequences=lambda: vocabulary.sequences(counts),
     )
+
+
+def with_declared(problem: Problem, components: object, columns: Mapping[str, Sequence[Any]]) -> Problem:
+    """With the ids, columns and files that the components declare."""
+    declared, texts = Declared.by(components), sample_texts()
+    themes = [problem.seeded_names[theme] for theme in themes_of(problem)]
+    dataset = Dataset(texts, columns={name: columns.get(name, themes) for name in declared.columns})
+    return replace(problem, **declared.inputs(dataset, range(len(texts)), None))
 
 
 def themes_of(problem: Problem) -> Tensor:

@@ -3,44 +3,55 @@
 import torch
 from torch.testing import assert_close
 
+from seedtopic.components.loop.trainee import Trainee
 from seedtopic.components.models.neural import NeuralModel
 from seedtopic.core import kinds
 from seedtopic.core.problem import Problem
-from seedtopic.registry import lookup
-from seedtopic.testing.checks import Contracts, assert_distributions
+from seedtopic.testing.checks import Contracts, assert_distributions, assert_shape, trained_parameters
 from seedtopic.testing.samples import ROWS, batch_of
 
 
-def _loss_source(source: kinds.LossSource, problem: Problem) -> None:
-    parts = ("MeanEmbeddings", "AdditiveSeedDecoder", "FeedForwardWords", "ContextPosterior")
-    model = NeuralModel(*(lookup(name).cls() for name in parts))
+def check_loss(source: kinds.LossSource, model: NeuralModel, problem: Problem) -> None:
+    """What every loss source must do, in a model that holds it."""
     model.allocate(problem.shape)
     model.prepare(problem)
-    source.prepare(problem)
-    source.attach(model)
     losses = source(model.step(torch.tensor(ROWS), batch_of(problem)))
+    assert isinstance(losses, dict), "it must return a dict of named losses"
     assert losses, "it returns no loss"
-    assert all(loss.shape == () and loss.isfinite() for loss in losses.values()), (
-        "a loss is not one finite number"
-    )
+    for name, loss in losses.items():
+        assert isinstance(loss, torch.Tensor), f"the loss {name!r} is not a tensor"
+        assert_shape(f"the loss {name!r}", loss, (), "one number, the mean over the batch")
+        assert loss.isfinite(), f"the loss {name!r} is not finite"
+    Trainee(model, {"source": source}).require_reach(losses)
     total = torch.stack(list(losses.values())).sum()
     assert total.requires_grad, "no gradient reaches the model"
     total.backward()
     gradients = [parameter.grad.to_dense() for parameter in model.parameters() if parameter.grad is not None]
     assert all(gradient.isfinite().all() for gradient in gradients), "a gradient is not finite"
     assert any(gradient.any() for gradient in gradients), "no gradient reaches the model"
-    assert not list(source.parameters()), "a loss source's parameters would not be trained"
+    of_the_model = set(map(id, model.parameters()))
+    for name, parameter in trained_parameters(source).items():
+        assert id(parameter) in of_the_model or parameter.grad is not None, (
+            f"{name} has no effect on the loss"
+        )
+
+
+def _regularizer(source: kinds.Regularizer, problem: Problem) -> None:
+    """`check_loss` has covered it all."""
 
 
 def _supervision(source: kinds.Supervision, problem: Problem) -> None:
-    _loss_source(source, problem)
     targets = source.targets
-    for table, rows in ((targets.documents, len(problem.corpus)), (targets.words, problem.shape.words)):
+    for what, table, rows, meaning in (
+        ("the document targets", targets.documents, len(problem.corpus), "D x K"),
+        ("the word targets", targets.words, problem.shape.words, "V x K"),
+    ):
         if table is not None:
-            assert table.shape == (rows, 3)
-            assert_distributions(table[table.any(1)], 1)
+            assert_shape(what, table, (rows, 3), meaning)
+            assert_distributions(table[table.any(1)], 1, what)
     if targets.scorer:
-        assert_close(targets.scorer(problem.corpus.counts).softmax(1), targets.documents)
+        answers = targets.scorer(problem.corpus.counts).softmax(1)
+        assert_close(answers, targets.documents, msg="its scorer and its document targets disagree")
 
 
 def _augmentation(augmentation: kinds.Augmentation, problem: Problem) -> None:
@@ -50,7 +61,7 @@ def _augmentation(augmentation: kinds.Augmentation, problem: Problem) -> None:
     for _ in range(2):
         torch.manual_seed(1)
         copies.append(augmentation(counts))
-    assert copies[0].shape == counts.shape
+    assert copies[0].shape == counts.shape, "its copy has another shape than its input"
     assert (copies[0].values >= 1).all(), "it leaves zeros among the non-zeros"
     assert len(copies[0].values) == copies[0].dense().count_nonzero(), "a cell is there twice"
     assert torch.equal(copies[0].dense(), copies[1].dense()), "it does not follow torch's random state"
@@ -67,13 +78,13 @@ def _optimizer(optimizer: kinds.Optimizer, problem: Problem) -> None:
 
 def _schedule(schedule: kinds.Schedule, problem: Problem) -> None:
     factors = [schedule(progress / 10) for progress in range(11)]
-    assert all(0 <= factor < float("inf") for factor in factors)
-    assert any(factors)
+    assert all(0 <= factor < float("inf") for factor in factors), "a factor is negative or not finite"
+    assert any(factors), "every factor is 0"
 
 
 CONTRACTS: Contracts = {
     "supervision": (kinds.Supervision, _supervision),
-    "regularizer": (kinds.Regularizer, _loss_source),
+    "regularizer": (kinds.Regularizer, _regularizer),
     "augmentation": (kinds.Augmentation, _augmentation),
     "optimizer": (kinds.Optimizer, _optimizer),
     "schedule": (kinds.Schedule, _schedule),

@@ -7,16 +7,13 @@ from torch import nn
 from seedtopic import Dataset, SeededTopicModel, SeedTopicError
 from seedtopic.core.kinds import Augmentation, Regularizer, Supervision, Targets
 from seedtopic.experiments.recipes import load_config
-from seedtopic.registry import catalogue, entries, register
+from seedtopic.registry import catalogue, register
 from support import SEEDS, planted, write_rows
 
 TEXTS, LABELS = planted(60)
 
 
-@pytest.fixture(autouse=True)
-def own_registry(monkeypatch):
-    entries()
-    monkeypatch.setattr(catalogue, "_entries", dict(catalogue._entries))
+pytestmark = pytest.mark.usefixtures("own_registry")
 
 
 def fit(*bindings, documents=TEXTS, **options):
