@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from seedtopic.core.dataset import Dataset
     from seedtopic.core.files.documents import read_documents
     from seedtopic.estimator import SeededTopicModel
-    from seedtopic.experiments.grid import run_grid
+    from seedtopic.experiments.grid import list_cells, run_grid
     from seedtopic.experiments.studies import explore, seeds_from_labels
 
 __version__ = "0.3.0"
@@ -19,6 +19,7 @@ __all__ = [
     "SeedTopicWarning",
     "SeededTopicModel",
     "explore",
+    "list_cells",
     "read_documents",
     "run_grid",
     "seeds_from_labels",
@@ -27,6 +28,7 @@ _HOMES = {
     "Dataset": "core.dataset",
     "SeededTopicModel": "estimator",
     "explore": "experiments.studies",
+    "list_cells": "experiments.grid",
     "read_documents": "core.files.documents",
     "run_grid": "experiments.grid",
     "seeds_from_labels": "experiments.studies",

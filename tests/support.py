@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -47,6 +49,27 @@ SEEDLESS = ("lda", "prodlda", "ec-lda", "rtm", "ec-rtm")
 LINKS = [(row, row + 3) for row in range(200)]
 VECTORS = {word: np.eye(4)[k] for k, words in enumerate(THEMES.values()) for word in words.split()}
 MUST_LINKS = [("tax", "fee"), ("van", "depot")]
+GRID = """
+documents = "docs.jsonl"
+seeds = "seeds.json"
+label_column = "label"
+split_column = "split"
+unseeded = 0
+Trainer.steps = 3
+
+[axes]
+random_state = [0, 1]
+
+[variants]
+base = {}
+match = { config = "seed-match" }
+"""
+
+
+def blocks(page, language):
+    """The code blocks of a page of the manual."""
+    text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def planted(documents=240, themes=tuple(SEEDS), seed=0):

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from seedtopic import SeededTopicModel, estimator
-from support import QUICK, SEEDS, planted, read_csv
+from seedtopic import Dataset, SeededTopicModel, estimator
+from seedtopic.experiments.grid.plan import read_plan
+from support import QUICK, SEEDS, blocks, planted, read_csv
 
 ROOT = Path(__file__).parents[1]
 
@@ -20,10 +21,6 @@ ROOT = Path(__file__).parents[1]
 def workspace(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-
-
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 def session(page):
@@ -65,7 +62,7 @@ def test_the_tutorial(run, tmp_path):
 
 
 def test_the_grid(run, tmp_path):
-    (tmp_path / "grid.toml").write_text(*blocks("docs/grids.md", "toml"))
+    (tmp_path / "grid.toml").write_text(blocks("docs/grids.md", "toml")[0])
     follow("docs/grids.md", run)
     assert len({row["cell"] for row in read_csv(tmp_path / "study/results.csv")}) == 8
 
@@ -101,3 +98,32 @@ def test_links_between_pages_lead_somewhere():
                 page,
                 anchor,
             )
+
+
+def test_the_two_methods(tmp_path, own_registry, monkeypatch):
+    column, head, contracts = blocks("docs/plugins.md", "python")
+    for name, source in (("column", column), ("head", head)):
+        assert len(source.splitlines()) < 40
+        (tmp_path / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    exec(f"{contracts}\ntest_both()", {})
+
+    # The column names each document's topic after the next theme, and the fit follows it against the seeds.
+    texts, labels = planted()
+    guesses = [*labels[1:], labels[0]]
+    bindings = [*QUICK["paper"], "NeuralModel.supervision = [@ColumnTargets()]"]
+    model = SeededTopicModel(
+        SEEDS, config="paper", bindings=[*bindings, "NeuralModel.regularizers = [@Contrastive()]"]
+    )
+    assert model.fit_predict(Dataset(texts, columns={"guess": guesses})).tolist() == guesses
+    assert "contrast" in model.history_
+
+
+def test_the_other_grid_files_of_the_manual_can_be_read(tmp_path):
+    corpora, search = *blocks("docs/grids.md", "toml")[1:], *blocks("docs/search.md", "toml")
+    (tmp_path / "corpora.toml").write_text(corpora)
+    plan = read_plan("corpora.toml", {})
+    assert {cell.labels["corpus"] for cell in plan.cells} == {"news", "dbpedia"}
+    assert "npmi_wide" in plan.measures.declared
+    (tmp_path / "search.toml").write_text(search)
+    assert len(read_plan("search.toml", {"documents": "d.csv"}).search.space) == 3

@@ -27,7 +27,7 @@ from seedtopic.evaluation import summary
 from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
 from seedtopic.evaluation.results import RESULT_FILES
 from seedtopic.experiments import studies
-from seedtopic.experiments.grid import run_grid, shipped_grids
+from seedtopic.experiments.grid import list_cells, run_grid, shipped_grids
 from seedtopic.experiments.mlflow_store import URI_VARIABLE
 from seedtopic.experiments.recipes import declared_columns, shipped_configs, summary_line
 from seedtopic.experiments.scipy_docstrings import SEEDS, scipy_docstrings
@@ -42,7 +42,7 @@ _SIDE_FILES = ("links", "must_links", "word_vectors")
 def run(arguments: Namespace) -> None:
     for plugin in arguments.plugin:
         load_plugin(plugin)
-    commands = (demo, check, fit, predict, evaluate, suggest, explore, grid, components, configs)
+    commands = (demo, check, fit, predict, evaluate, suggest, explore, grid, data, components, configs)
     with limited_threads(getattr(arguments, "threads", None)):
         {command.__name__: command for command in commands}[arguments.command](arguments)
 
@@ -157,17 +157,39 @@ def explore(arguments: Namespace) -> None:
 
 
 def grid(arguments: Namespace) -> None:
-    options = {
-        name: value for name, value in vars(arguments).items() if name not in ("command", "plugin", "track")
-    }
+    of_this_command = ("command", "plugin", "track", "list")
+    options = {name: value for name, value in vars(arguments).items() if name not in of_this_command}
+    if "list" in arguments:
+        _list_grid(options)
+        return
+    if arguments.out is None:
+        raise SeedTopicError("Give the grid's folder with --out.")
     result = run_grid(**options)
-    logger.info("Wrote results.csv, summary.md, summary.tex, summary.png and topics.md to %s", arguments.out)
-    printing.print_text(result.summary)
+    if "shard" in arguments:
+        logger.info("Once all shards are done, run the grid with --summarise in place of --shard.")
+    else:
+        logger.info("Wrote results.csv, the tables, the plots and topics.md to %s", arguments.out)
+        printing.print_text(result.summary)
     if result.failed:
         raise SeedTopicError(
-            f"{result.failed} of {len(result.results)} cells failed; results.csv says why. "
-            "Running the grid again tries only those."
+            f"{result.failed} of {len(result.results)} cells failed. Each one's folder under cells/ says "
+            "why, as does results.csv. Running the grid again tries only those."
         )
+
+
+def _list_grid(options: dict[str, Any]) -> None:
+    of_a_run = ("workers", "cluster", "overwrite", "summarise")
+    cells = list_cells(**{name: value for name, value in options.items() if name not in of_a_run})
+    names = cells.column_names[: cells.column_names.index("status") + 1]
+    printing.print_table(names, [[str(row[name]) for name in names] for row in cells.to_pylist()])
+
+
+def data(arguments: Namespace) -> None:
+    from seedtopic.experiments.newsgroups import build_newsgroups
+
+    sizes = build_newsgroups(arguments.out, **_given(arguments, "source", "overwrite"))
+    logger.info("Wrote the documents, and their seeds by information gain, to %s", arguments.out)
+    printing.print_table(["file", "documents"], [[f"20ng.{f}.jsonl.gz", f"{n:,}"] for f, n in sizes.items()])
 
 
 def components(arguments: Namespace) -> None:

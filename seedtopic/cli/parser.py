@@ -86,7 +86,7 @@ def make_parser() -> argparse.ArgumentParser:
     grid = command("grid", "run many fits, track them in MLflow, and summarise them")
     grid.add_argument("grid", metavar="GRID", help="a TOML file, or a name from `seedtopic configs`")
     _add_documents(grid, nargs="?", default=None)
-    _add_output(grid, "DIR", "the grid's folder; a grid that is run again resumes there")
+    _add_output(grid, "DIR", "the grid's folder; a grid that is run again resumes there", required=False)
     _add_labels(grid, "each document's true topic, for the metrics only")
     grid.add_argument("--repeats", type=int, metavar="N", help="use the random states 0 to N - 1")
     grid.add_argument("--variant", action="append", dest="variants", metavar="NAME", help="(default: all)")
@@ -97,8 +97,20 @@ def make_parser() -> argparse.ArgumentParser:
         "--workers", type=int, metavar="N", help="(default: one for each GPU, or else each core)"
     )
     grid.add_argument("--cluster", metavar="ADDRESS", help="run on the Dask scheduler at this address")
+    grid.add_argument("--list", action="store_true", help="print the cells and their status, and run nothing")
+    grid.add_argument("--shard", metavar="I/N", help="run only part I of N, from 1, and write no summary")
+    grid.add_argument(
+        "--summarise", "--summarize", action="store_true", help="write the summary, and run nothing"
+    )
     _add_fitting(grid)
     grid.add_argument("--track", action="store_true", help="changes nothing: a grid is always tracked")
+
+    data = command("data", "build a public corpus in the forms that the benchmarks use, with its seeds")
+    data.add_argument("corpus", choices=["20ng"], help="20 Newsgroups")
+    _add_output(data, "DIR", "the folder for the documents and seeds/")
+    data.add_argument(
+        "--source", type=Path, metavar="PATH", help="20news-bydate.tar.gz or its folder (default: download)"
+    )
 
     components = command("components", "list the registered components and their parameters")
     components.add_argument("--markdown", action="store_true", help="print the catalogue page of the manual")

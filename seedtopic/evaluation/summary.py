@@ -12,16 +12,18 @@ from seedtopic.registry import entries
 
 def choose_metrics(wanted: Sequence[str | Metric] | None = None) -> list[Metric]:
     """From names in any letter case, or instances with your own settings. By default, all."""
-    known = {entry.name.casefold(): entry for entry in entries("metric")}
-    names = [entry.name for entry in known.values()]
-    chosen = []
-    for metric in [wanted] if isinstance(wanted, str) else wanted or names:
-        if isinstance(metric, str) and metric.casefold() not in known:
-            raise SeedTopicError(
-                f"There is no metric {metric!r}.{did_you_mean(metric, names)} Use one of: {', '.join(names)}."
-            )
-        chosen.append(known[metric.casefold()].cls() if isinstance(metric, str) else metric)
-    return chosen
+    chosen = [wanted] if isinstance(wanted, str) else wanted or [entry.name for entry in entries("metric")]
+    return [metric_class(metric)() if isinstance(metric, str) else metric for metric in chosen]
+
+
+def metric_class(name: str) -> type[Metric]:
+    known = {entry.name: entry.cls for entry in entries("metric")}
+    for other in (name, *known):
+        if other in known and other.casefold() == name.casefold():
+            return known[other]
+    raise SeedTopicError(
+        f"There is no metric {name!r}.{did_you_mean(name, known)} Use one of: {', '.join(known)}."
+    )
 
 
 @torch.no_grad()

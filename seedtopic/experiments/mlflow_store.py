@@ -101,6 +101,7 @@ class Store:
         stored, new = self.client.get_experiment(self.experiment).artifact_location, here.as_uri()
         if stored == new or not (stored.startswith("file:") and stored.endswith(f"/{_ARTIFACTS}")):
             return
+        from mlflow.tracking._tracking_service import utils
         from mlflow.utils.file_utils import local_file_uri_to_path
 
         if Path(local_file_uri_to_path(stored)).exists() and not here.exists():
@@ -112,6 +113,8 @@ class Store:
                     f"WHERE substr({column}, 1, length(:old)) = :old",
                     {"new": new, "old": stored},
                 )
+        # This process may have written to the old place, which MLflow would then remember.
+        getattr(utils, "_artifact_repos_cache", {}).clear()
 
     def _close_abandoned_runs(self) -> None:
         """A process that is killed outright cannot close its runs, so the next one on its machine does."""

@@ -17,7 +17,10 @@ from seedtopic.core.config import Config
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.declared import Declared
 from seedtopic.core.guidance import Guidance
+from seedtopic.core.recipe import Recipe
 from seedtopic.core.text.inputs import Input
+from seedtopic.evaluation.summary import choose_metrics
+from seedtopic.registry.arguments import parts_of
 from seedtopic.registry.file_watch import file_digest
 from seedtopic.registry.plugins import Plugin
 from seedtopic.registry.sources import code_behind
@@ -64,12 +67,16 @@ def plugin_files(plugins: Sequence[Plugin]) -> dict[str, bytes]:
     return files
 
 
-def fit_fingerprint(config: Config, dataset: Dataset, guidance: Guidance, *others: object) -> str:
+def fit_fingerprint(
+    config: Config, built: tuple[Recipe, str], dataset: Dataset, guidance: Guidance, *others: object
+) -> str:
     """Of all that decides a fit. The texts, which a grid hashes once for all cells, go in `others`."""
-    recipe, resolved = config.build()
+    recipe, resolved = built
+    is_validated = any(getattr(part, "validate_on", None) for part in parts_of(recipe))
+    code = code_behind([recipe, choose_metrics() if is_validated else []])
     declared = Declared.by(recipe).inputs(dataset, range(len(dataset)), config.files)
     options = [config.unseeded, config.language, config.random_state]
-    return fingerprint([__version__, code_behind(recipe), resolved, options, declared, guidance, others])
+    return fingerprint([__version__, code, resolved, options, declared, guidance, others])
 
 
 def fingerprint(data: Any) -> str:

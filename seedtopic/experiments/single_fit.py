@@ -41,17 +41,17 @@ def watched_fit(
     )
     if checkpoints is None:
         return run(monitor=Monitor(on_curves))
-    folder = Path(checkpoints)
+    folder, built = Path(checkpoints), config.build()
 
     # Hashing the documents takes time, which a fit that is over before its first checkpoint is spared.
     @functools.cache
     def file() -> CheckpointFile:
         held_out = dev and [documents_fingerprint(dev.dataset.source), dev.labels]
         others = documents_fingerprint(dataset.source), rows, held_out, device.type, torch.get_num_threads()
-        return CheckpointFile(folder / fit_fingerprint(config, dataset, guidance, *others))
+        return CheckpointFile(folder / fit_fingerprint(config, built, dataset, guidance, *others))
 
     earlier = file().load() if folder.exists() else None
-    with files_read_by(config.build()[0]) as watch:
+    with files_read_by(built[0]) as watch:
         fitted = run(monitor=Monitor(on_curves, lambda latest: file().save(latest, watch.digests), earlier))
     if file.cache_info().currsize:
         file().discard()

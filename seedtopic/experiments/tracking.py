@@ -58,26 +58,27 @@ class Tracker:
 
     def __init__(self, folder: Path, uri: str | None = None) -> None:
         self.uri = uri or callers_uri() or uri_in(folder)
-        self.failed = False
+        self.is_off = False
+        """Set once the store has failed."""
         self._warnings: list[str] = []
         self._last_steps: dict[str, dict[str, int]] = {}
 
     def log(self, run: Run, *, parent: str | None = None, resume: str | None = None) -> str | None:
         """Returns the run's id, or None once the store has failed. `resume` adds to an earlier run."""
-        if not self.failed:
+        if not self.is_off:
             with self._guarded():
                 return self._log(run, parent, resume)
         return None
 
     def find(self, condition: str) -> list[Any]:
         """The experiment's runs that meet a condition in MLflow's search syntax."""
-        if not self.failed:
+        if not self.is_off:
             with self._guarded():
                 return list(self._store.runs(condition))
         return []
 
     def mark(self, run_id: str, *, status: str | None = None, **tags: str) -> None:
-        if not self.failed:
+        if not self.is_off:
             with self._guarded():
                 for name, value in tags.items():
                     self._store.client.set_tag(run_id, name, value)
@@ -91,11 +92,11 @@ class Tracker:
 
     def announce(self) -> None:
         self.give_warnings()
-        if not self.failed and self.uri.startswith("sqlite:"):
+        if not self.is_off and self.uri.startswith("sqlite:"):
             logger.info(
                 "Tracked in MLflow. To browse: mlflow ui --backend-store-uri %s", shlex.quote(self.uri)
             )
-        elif not self.failed:
+        elif not self.is_off:
             logger.info("Tracked in MLflow at %s", _without_password(self.uri))
 
     @cached_property
@@ -145,7 +146,7 @@ class Tracker:
             with warnings.catch_warnings(action="ignore"):
                 yield
         except Exception as error:  # from MLflow, its HTTP client or its database driver
-            self.failed = True
+            self.is_off = True
             reason = str(error).partition("\n")[0][:300]
             self._warnings.append(
                 f"MLflow tracking at {self.uri} failed ({reason}). The results are not affected."

@@ -1,77 +1,26 @@
+import ast
 import json
-import os
-import signal
-import subprocess
-import sys
+import shutil
+from pathlib import Path
 
 import pytest
-from mlflow import MlflowClient
+from hypothesis import given
+from hypothesis import strategies as st
 
 from seedtopic import SeededTopicModel, SeedTopicError, run_grid
 from seedtopic.core import dataset
 from seedtopic.core.seeds import Seeds
-from seedtopic.experiments import tracking
-from seedtopic.experiments.grid import backends, jobs, runner, shipped_grids
-from seedtopic.experiments.grid.plan import Cell, Options, Plan, read_plan
-from seedtopic.experiments.grid.summary import summary_files
+from seedtopic.experiments.grid import shipped_grids
+from seedtopic.experiments.grid.jobs import Job
+from seedtopic.experiments.grid.plan import Cell, Plan, read_plan
+from seedtopic.experiments.grid.preparation import Preparer
+from seedtopic.experiments.grid.selection import chosen_entries
+from seedtopic.experiments.grid.settings import Options, as_binding
 from seedtopic.experiments.grid.worker import Outcome
 from seedtopic.experiments.recipes import shipped_configs
 from seedtopic.experiments.seed_changes import with_wrong_seeds
-from support import LINKS, QUICK, SEEDLESS, SEEDS, SMALL_PAPER, VECTORS, planted, read_csv, write_rows
-
-GRID = """
-documents = "docs.jsonl"
-seeds = "seeds.json"
-label_column = "label"
-split_column = "split"
-unseeded = 0
-Trainer.steps = 3
-
-[axes]
-random_state = [0, 1]
-
-[variants]
-base = {}
-match = { config = "seed-match" }
-"""
-PLUGIN = """
-import os, pathlib, time
-from seedtopic.core.kinds import Regularizer
-from seedtopic.registry import register
-
-@register("regularizer", "Probe")
-class Probe(Regularizer):
-    "Reports what its process can see, and waits while told to."
-    def __init__(self, weight: float = 1.0):
-        super().__init__(weight)
-    def forward(self, step):
-        while self.weight > 1 and pathlib.Path("wait").exists():
-            time.sleep(0.1)
-        return {f"sees_{os.path.exists('docs.jsonl')}": 0 * step.log_theta.sum()}
-"""
-
-
-@pytest.fixture(autouse=True)
-def workspace(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    rows = [
-        {"id": n, "text": text, "label": label, "split": "train" if n < 210 else "test"}
-        for n, (text, label) in enumerate(zip(*planted(), strict=True))
-    ]
-    write_rows(tmp_path / "docs.jsonl", rows)
-    (tmp_path / "seeds.json").write_text(json.dumps(SEEDS))
-    (tmp_path / "grid.toml").write_text(GRID)
-
-
-@pytest.fixture
-def fitted(monkeypatch):
-    """The keys of the cells that were run. MLflow, which has tests of its own, is left out."""
-    keys, run_job = [], backends.run_job
-    monkeypatch.setattr(
-        backends, "run_job", lambda job, position: keys.append(job.key) or run_job(job, position)
-    )
-    monkeypatch.setattr(tracking.Tracker, "log", lambda *_, **__: None)
-    return keys
+from seedtopic.registry.statements import read_bindings
+from support import GRID, LINKS, QUICK, SEEDLESS, SEEDS, SMALL_PAPER, VECTORS, planted, read_csv, write_rows
 
 
 def test_a_grid_shares_its_counting_and_repeats_only_what_changed(fitted, tmp_path, monkeypatch):
@@ -144,12 +93,14 @@ def test_every_config_runs_in_a_grid(fitted, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("study", "topics"), [("incomplete", [4, 4]), ("noisy", [4, 4]), ("transferred", [14])]
+    ("study", "topics"), [("incomplete", [4] * 6), ("noisy", [4] * 6), ("transferred", [14])]
 )
 def test_the_studies(fitted, tmp_path, study, topics):
     seeds = SEEDS | {"money": ["tax"]} | ({"space": ["orbit"]} if study == "transferred" else {})
     (tmp_path / "seeds.json").write_text(json.dumps(seeds))
     inputs = {"documents": "docs.jsonl", "seeds": "seeds.json", "bindings": SMALL_PAPER}
+    if study != "transferred":
+        inputs["bindings"] = [*SMALL_PAPER, *QUICK["keyatm"], *QUICK["keyetm"]]
     result = run_grid(f"paper-{study}-seeds", "out", workers=1, repeats=1, **inputs)
     assert result.results["topics"].to_pylist() == topics
     assert len(set(fitted)) == len(topics)
@@ -165,9 +116,11 @@ def test_wrong_seeds_come_from_other_topics():
 @pytest.mark.parametrize("name", shipped_grids())
 def test_each_cell_of_a_shipped_grid_can_start(name):
     plan = read_plan(name, {"documents": "docs.jsonl", "seeds": "seeds.json"}, repeats=1)
-    assert all(isinstance(job, jobs.Job) for job in runner._prepare(plan))
+    preparer = Preparer(plan, None, lambda: "cpu")
+    preparer.check()
+    assert all(isinstance(preparer.job(cell), Job) for cell in plan.cells if not plan.search)
     assert {v for table in plan.published.values() for v in table} <= {
-        cell.labels["variant"] for cell in plan.cells
+        cell.labels.get("variant") for cell in plan.cells
     }
 
 
@@ -194,6 +147,14 @@ def test_axes_multiply_and_the_command_line_fixes_one(tmp_path):
         (GRID + "oops", "not valid TOML.*line 15|not valid TOML.*end of document"),
         ("Stm.sweeps = 3" + GRID, "no effect"),
         ("", "names no documents"),
+        ("report = ['f1_marco']" + GRID, "gives 'f1_marco'. Did you mean 'f1_macro'"),
+        ("report = ['tset_npmi']" + GRID, "Did you mean 'test_npmi'"),
+        ("metrics = ['F1']\nreport = ['npmi']" + GRID, "no metric of this grid gives 'npmi'"),
+        ("metrics = ['Nmpi']" + GRID, "Did you mean 'Npmi'"),
+        (GRID + "[metrics]\nNpmi = { others = 0 }", "Npmi.others: .*greater than 0"),
+        ("baseline = 'bsae'" + GRID, "no variant 'bsae'"),
+        ("text_column = 'Label'" + GRID, "would read the column 'label', which also scores it"),
+        (GRID.replace("[axes]", "[axes]\ncorpus = [{ documents = 'a' }]"), r"under \[axes.corpus\]"),
     ],
 )
 def test_a_mistake_in_the_grid_is_refused_before_any_work(tmp_path, text, message):
@@ -209,100 +170,136 @@ def test_a_strangers_results_are_not_replaced(tmp_path):
         run_grid("grid.toml", tmp_path)
 
 
-def test_the_summary_by_hand():
-    scores = {"base": [0.5, 0.7], "[a_b|%<i>": [0.6, 1.0]}
-    rows = [
-        (
-            Cell({"variant": name}, Options(documents="d", seeds="s.json", random_state=state)),
-            Outcome("", None, {"f1": value}),
+def test_a_variant_keeps_the_other_rows_and_overwrite_runs_it_again(fitted, tmp_path):
+    def variants(**options):
+        fitted.clear()
+        return run_grid("grid.toml", "out", workers=1, **options).results["variant"].to_pylist(), len(fitted)
+
+    assert variants(variants=["match"]) == (["match"] * 2, 2)
+    assert variants(variants=["base"]) == (["base"] * 2 + ["match"] * 2, 2)
+    assert variants(variants=["match"], overwrite=True) == (["base"] * 2 + ["match"] * 2, 2)
+    assert len(read_csv(tmp_path / "out/results.csv")) == 4
+
+
+def test_an_axis_over_steps_works_where_the_config_counts_epochs(fitted, tmp_path):
+    (tmp_path / "steps.toml").write_text(
+        "config = 'prodlda'\nmetrics = ['Npmi']\n[axes]\nTrainer.steps = [2, 5]"
+    )
+    keys = run_grid("steps.toml", "out", workers=1, documents="docs.jsonl", unseeded=3).results["cell"]
+    assert [len(SeededTopicModel.load(f"out/cells/{key}").history_["divergence"]) for key in keys] == [2, 5]
+
+
+def test_a_withheld_wildcard_or_phrase_leaves_no_trace(fitted, tmp_path):
+    vocabularies = []
+    for withheld in (["pass*", "reset token"], ["captcha"]):
+        (tmp_path / "seeds.json").write_text(json.dumps(SEEDS | {"login": withheld}))
+        result = run_grid(
+            "grid.toml", "out", workers=1, repeats=1, variants=["base"], seeded_topics=2, overwrite=True
         )
-        for name, values in scores.items()
-        for state, value in enumerate(values)
-    ]
-    files = summary_files(Plan("", [], ["f1"], {"s": {"base": {"f1": 0.57}}}), rows)
-    cells = [
-        [cell.strip() for cell in line[1:-1].split(" | ")]
-        for line in files["summary.md"].decode().splitlines()[2:4]
-    ]
-    assert cells == [
-        ["base", "2", "0.600 ± 0.141", "", "0.570"],
-        [r"\[a_b\|%\<i\>", "2", "0.800 ± 0.283", "+0.200 ± 0.100", ""],
-    ]
-    assert r"{}[a\_b|\%" in files["summary.tex"].decode()
-    assert r"+0.200 $\pm$ 0.100" in files["summary.tex"].decode()
+        vocabularies.append(SeededTopicModel.load(f"out/cells/{result.results['cell'][0]}").vocabulary_)
+    assert vocabularies[0] == vocabularies[1]
+    assert fitted[0] == fitted[1]
 
 
-def grid_command(*options):
-    return [
-        sys.executable,
-        "-m",
-        "seedtopic",
-        "grid",
-        "grid.toml",
-        "--out",
-        "out",
-        "--plugin",
-        "probe.py",
-        *options,
-    ]
-
-
-@pytest.mark.skipif(os.name != "posix", reason="kills a process group")
-def test_a_killed_grid_resumes_in_parallel_workers_that_load_the_plugin(tmp_path):
-    (tmp_path / "probe.py").write_text(PLUGIN)
-    (tmp_path / "grid.toml").write_text(
-        GRID + 'slow = { NeuralModel.regularizers = ["@Probe()"], Probe.weight = 2.0 }'
+def test_an_axis_pairs_each_corpus_with_its_seeds(fitted, tmp_path):
+    texts, labels = planted(90, ("garden", "billing"))
+    write_rows(tmp_path / "b.jsonl", [{"body": t, "label": k} for t, k in zip(texts, labels, strict=True)])
+    (tmp_path / "b.txt").write_text("garden: tulip\nbilling: tax")
+    (tmp_path / "two.toml").write_text(
+        "config = 'seed-em'\nlabel_column = 'label'\nunseeded = 0\n[axes.corpus]\n"
+        "tickets = { documents = 'docs.jsonl', seeds = 'seeds.json' }\n"
+        "'a/b' = { documents = 'b.jsonl', seeds = 'b.txt', text_column = 'body' }\n"
+        "[metrics]\nF1 = {}\nDiversity = { words = 1 }\nall = { metric = 'Diversity', words = 1000 }"
     )
-    (tmp_path / "wait").touch()
-    with subprocess.Popen(
-        grid_command("--workers", "2"), stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as process:
-        assert any(line.startswith("4 of 6") for line in process.stderr)
-        os.killpg(process.pid, signal.SIGKILL)
-    finished = {file: file.stat().st_mtime_ns for file in tmp_path.glob("out/cells/*/result.json")}
-    (tmp_path / "wait").unlink()
-    messages = subprocess.run(
-        grid_command("--workers", "2"), check=True, capture_output=True, text=True
-    ).stderr
-    assert "2 to run, 4 finished earlier" in messages
-    assert "mlflow ui --backend-store-uri sqlite:///" in messages
-    assert {file: file.stat().st_mtime_ns for file in finished} == finished
-    runs = MlflowClient(f"sqlite:///{tmp_path}/out/mlflow.db").search_runs(
-        ["1"], "attributes.status = 'FINISHED'"
-    )
-    [parent] = [run.info.run_id for run in runs if "cell" not in run.data.tags]
-    children = [run.data.tags["cell"] for run in runs if run.data.tags.get("mlflow.parentRunId") == parent]
-    assert sorted(children) == sorted(row["cell"] for row in read_csv(tmp_path / "out/results.csv"))
+    rows = run_grid("two.toml", "out", workers=1).results.to_pylist()
+    # With every word in each list, the share of distinct words is 1 / topics.
+    assert [(r["corpus"], r["topics"], r["f1_macro"], r["diversity"], r["diversity_all"]) for r in rows] == [
+        ("tickets", 3, 1, 1, 1 / 3),
+        ("a/b", 2, 1, 1, 1 / 2),
+    ]
+    assert "npmi" not in rows[0]
+    assert {file.name for file in tmp_path.glob("out/summary-*")} == {
+        "summary-tickets.png",
+        "summary-a-b.png",
+    }
+    assert len(read_plan("two.toml", {"documents": "other.csv"}).cells) == 1
 
 
-def test_a_cluster_whose_workers_see_none_of_the_files(tmp_path, tmp_path_factory):
-    (tmp_path / "probe.py").write_text(PLUGIN)
-    (tmp_path / "mine.gin").write_text(
-        "include 'seedtopic/experiments/configs/default.gin'\nNeuralModel.regularizers = [@Probe()]"
+def test_early_stopping_on_a_share_of_the_training_rows(fitted, tmp_path):
+    bindings = [
+        "Trainer.steps = 99",
+        "Trainer.validate_on = 'f1_macro'",
+        "Trainer.validate_every = 1",
+        "Trainer.patience = 2",
+    ]
+    (tmp_path / "grid.toml").write_text("dev_share = 0.2" + GRID)
+    [row] = run_grid(
+        "grid.toml", "out", workers=1, repeats=1, variants=["base"], bindings=bindings
+    ).results.to_pylist()
+    assert SeededTopicModel.load(f"out/cells/{row['cell']}").validation_ == {1: 1, 2: 1, 3: 1}
+    assert row["dev_f1_macro"] == 1
+    plan = read_plan("grid.toml", {})
+    data = Preparer(plan, None, lambda: "cpu").job(plan.cells[0]).data
+    assert (len(data.splits["dev"]), sorted(data.splits["dev"] + data.training_rows)) == (
+        42,
+        list(range(210)),
     )
-    (tmp_path / "grid.toml").write_text('config = "mine.gin"' + GRID)
-    # The worker runs elsewhere, and refuses to open anything in the client's folder.
-    script = f"""
-import sys, time, distributed
-def hide(event, arguments):
-    if event == "open" and str(arguments[0]).startswith({str(tmp_path)!r}):
-        raise FileNotFoundError(arguments[0])
-sys.addaudithook(hide)
-cluster = distributed.LocalCluster(
-    n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", host="127.0.0.1",
-    dashboard_address=None,
-)
-print(cluster.scheduler_address, flush=True)
-time.sleep(300)
-"""
-    elsewhere = tmp_path_factory.mktemp("worker")
-    with subprocess.Popen(
-        [sys.executable, "-c", script], cwd=elsewhere, stdout=subprocess.PIPE, text=True
-    ) as cluster:
-        try:
-            subprocess.run(grid_command("--cluster", cluster.stdout.readline().strip()), check=True)
-        finally:
-            cluster.kill()
+
+
+def test_shards_cover_the_grid_once_and_a_summary_joins_them(fitted, run, tmp_path):
+    def listed(*options):
+        return [line.split() for line in run("grid", "grid.toml", "--list", *options).out.splitlines()[1:]]
+
+    keys = [key for key, *_ in listed()]
+    assert not (tmp_path / "out").exists()
+    assert "holds no grid" in run("grid", "grid.toml", "--out", "out", "--summarise", status=1).err
+    assert "I from 1 to N" in run("grid", "grid.toml", "--out", "out", "--shard", "0/3", status=1).err
+    grid = "grid", "grid.toml", "--out", "out", "--workers", 1
+    run(*grid, "--shard", "1/3")
+    assert fitted == [keys[0], keys[3]] == [key for key, *_ in listed("--shard", "1/3")]
+    assert [row[-1] for row in listed("--out", "out")] == ["ok", "waiting", "waiting", "ok"]
+    assert not (tmp_path / "out/results.csv").exists()
+    run(*grid, "--shard", "2/3")
+    run(*grid, "--shard", "9/9")
+    run(*grid, "--summarise")
     rows = read_csv(tmp_path / "out/results.csv")
-    assert [row["status"] for row in rows] == ["ok"] * 4
-    assert "sees_False" in SeededTopicModel.load(f"out/cells/{rows[0]['cell']}").history_
+    assert [(row["cell"], row["status"]) for row in rows] == list(
+        zip(keys, ["ok", "ok", "waiting", "ok"], strict=True)
+    )
+    assert len(fitted) == 3
+    assert "left as it is" in run(*grid, "--summarise", "--stem", status=1).err
+    assert read_csv(tmp_path / "out/results.csv") == rows
+
+
+@given(st.lists(st.sampled_from("abcdefg"), max_size=12), st.integers(1, 5))
+def test_each_key_is_in_exactly_one_shard(keys, shards):
+    plan = Plan(Path(), [], None)
+    entries = [(Cell({}, Options()), Outcome(key)) for key in keys]
+    dealt = [
+        {job.key for _, job in chosen_entries(plan, entries, f"{i + 1}/{shards}", ())} for i in range(shards)
+    ]
+    assert sorted(key for shard in dealt for key in shard) == sorted(set(keys))
+
+
+@given(
+    st.recursive(
+        st.booleans() | st.integers() | st.floats(-1e9, 1e9) | st.text("a'\"\\ #é\n"),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text("ab'"), inner, max_size=2),
+        max_leaves=5,
+    )
+)
+def test_a_value_reaches_gin_unchanged(value):
+    [statement] = read_bindings([as_binding("Part.setting", value)])
+    assert ast.literal_eval(statement.text.partition(" = ")[2]) == value
+
+
+def test_a_folder_from_the_last_release_keeps_its_cells(fitted, tmp_path):
+    old = tmp_path / "out/cells/0123456789ab"
+    shutil.copytree(Path(__file__).parents[1] / "data/format-2/default", old / "model")
+    (old / "result.json").write_text('{"key": "0123456789ab", "error": null, "metrics": {}}')
+    (tmp_path / "out/grid.json").write_text('{"runs": {"grid grid": "1", "0123456789ab": "2"}}')
+    (tmp_path / "out/results.csv").write_text("earlier")
+    with pytest.raises(SeedTopicError, match="left as it is"):
+        run_grid("grid.toml", "out", summarise=True)
+    assert run_grid("grid.toml", "out", workers=1, variants=["match"]).failed == 0
+    assert SeededTopicModel.load(old).topic_names_

@@ -1,74 +1,134 @@
-"""Where jobs run. Each backend starts them at once, and yields their outcomes as they arrive."""
+"""Where tasks run on this machine: in this process, or in workers that may each die alone."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import contextmanager
-from dataclasses import replace
+import queue
+import signal
+import threading
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from multiprocessing.connection import Connection
 from typing import Any
 
 import joblib
 import torch
+from joblib.externals.loky.backend import get_context
 
-from seedtopic.errors import SeedTopicError, import_extra, require_whole
-from seedtopic.experiments.grid.jobs import Benchmark, Job
-from seedtopic.experiments.grid.worker import Outcome, run_job
+from seedtopic.core.runtime import choose_device
+from seedtopic.errors import require_whole
+from seedtopic.experiments.grid.worker import Outcome, Progress, Send, Task, run_task
 
-_SECONDS_TO_CONNECT = 15
-_KEPT = "Finished cells are kept, so run the grid again"
+KILLED = "Its worker was killed, perhaps for lack of memory"
 
 
-@contextmanager
-def on_this_machine(jobs: Sequence[Job], workers: int | None) -> Iterator[Iterator[Outcome]]:
+class Backend(ABC):
+    """It takes a task only when it has room, so that a search learns from each result before its next."""
+
+    @abstractmethod
+    def room(self) -> int:
+        """How many tasks can run at once."""
+
+    @abstractmethod
+    def submit(self, task: Task) -> None: ...
+
+    @abstractmethod
+    def next_outcome(self, listen: Send) -> Outcome:
+        """Wait for a task to end, and pass on the progress of all of them meanwhile."""
+
+    def default_device(self) -> str:
+        return choose_device(None).type
+
+    def close(self) -> None:  # noqa: B027
+        """Stop whatever still runs."""
+
+
+def on_this_machine(workers: int | None) -> Backend:
     if workers is None:
-        workers = torch.cuda.device_count() or joblib.cpu_count()
-    workers = min(require_whole("workers", workers, 1, 4096), len(jobs) or 1)
-    parallel = joblib.Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-    try:
-        yield parallel(joblib.delayed(run_job)(job, position) for position, job in enumerate(jobs))
-    except BrokenExecutor:
-        raise SeedTopicError(
-            f"A worker was killed, perhaps for lack of memory. {_KEPT}, with fewer --workers."
-        ) from None
+        return Processes(torch.cuda.device_count() or joblib.cpu_count())
+    return ThisProcess() if require_whole("workers", workers, 1, 4096) == 1 else Processes(workers)
 
 
-@contextmanager
-def on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Iterator[Outcome]]:
-    """Through Dask's own client: joblib's backend would run the jobs here if the cluster had one core."""
-    distributed = import_extra("distributed", "cluster", "--cluster")
-    try:
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT)
-    except (OSError, ValueError) as error:
-        raise SeedTopicError(f"Cannot reach a Dask scheduler at {address!r}: {error}") from None
-    with client:
-        # Cells share their documents and counts, which therefore travel once.
-        shared = {id(job.data): job.data for job in jobs}
-        sent = {key: client.submit(_same, data, pure=False) for key, data in shared.items()}
-        keys = {
-            client.submit(_run_with, _with_data(job, None), sent[id(job.data)], position, pure=False): job.key
-            for position, job in enumerate(jobs)
-        }
+class ThisProcess(Backend):
+    """For a debugger, and for components that a script or a notebook defines."""
 
-        def outcomes() -> Iterator[Outcome]:
-            for future in distributed.as_completed(list(keys)):
-                key = keys.pop(future)
-                try:
-                    yield future.result()
-                except distributed.KilledWorker:
-                    yield Outcome(key, "Its workers were killed, perhaps for lack of memory.")
-                except (CancelledError, OSError, ImportError) as error:
-                    raise SeedTopicError(f"The cluster failed ({error!r}). {_KEPT}.") from None
-                future.release()
+    def room(self) -> int:
+        return 1
 
-        yield outcomes()
+    def submit(self, task: Task) -> None:
+        self._task = task
+
+    def next_outcome(self, listen: Send) -> Outcome:
+        return run_task(self._task, 0, listen)
 
 
-def _same(data: Benchmark) -> Benchmark:
-    return data
+class Processes(Backend):
+    """A pipe to each worker, where a pool would fail all its tasks once one worker dies."""
+
+    def __init__(self, workers: int) -> None:
+        self._arriving: queue.SimpleQueue[tuple[_Worker, Progress | Outcome]] = queue.SimpleQueue()
+        self._workers = [_Worker(position) for position in range(workers)]
+        self._idle = self._workers[::-1]
+
+    def room(self) -> int:
+        return len(self._workers)
+
+    def submit(self, task: Task) -> None:
+        worker = self._idle.pop()
+        worker.start()
+        threading.Thread(target=worker.run, args=(task, self._arriving), daemon=True).start()
+
+    def next_outcome(self, listen: Send) -> Outcome:
+        while True:
+            worker, message = self._arriving.get()
+            if isinstance(message, Outcome):
+                self._idle.append(worker)
+                return message
+            listen(message)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.stop(is_busy=worker not in self._idle)
 
 
-def _with_data(job: Job, data: Any) -> Job:
-    return replace(job, data=data)
+class _Worker:
+    def __init__(self, position: int) -> None:
+        self._position = position
+        self._process: Any = None
+
+    def start(self) -> None:
+        """Unless it is running. loky's processes, unlike multiprocessing's, do not run the user's script."""
+        if self._process is None or not self._process.is_alive():
+            context = get_context("loky")
+            self._pipe, theirs = context.Pipe()
+            self._process = context.Process(target=_serve, args=(theirs, self._position))
+            self._process.start()
+            theirs.close()
+
+    def run(self, task: Task, arriving: "queue.SimpleQueue[tuple[_Worker, Progress | Outcome]]") -> None:
+        outcome = Outcome(task.job.key)
+        try:
+            self._pipe.send(task)
+            while not isinstance(message := self._pipe.recv(), Outcome):
+                arriving.put((self, message))
+            outcome = message
+        except (EOFError, OSError):
+            self._process.join()
+            outcome.error = f"{KILLED} (exit code {self._process.exitcode}). Fewer --workers need less."
+        except Exception as error:  # from pickling; the grid would otherwise wait for ever
+            outcome.fail(error)
+        arriving.put((self, outcome))
+
+    def stop(self, *, is_busy: bool) -> None:
+        if self._process is None:
+            return
+        if is_busy:
+            self._process.terminate()
+        else:
+            self._pipe.close()
+        self._process.join()
 
 
-def _run_with(job: Job, data: Benchmark, position: int) -> Outcome:
-    return run_job(_with_data(job, data), position)
+def _serve(pipe: Connection, position: int) -> None:
+    # Ctrl-C reaches the whole process group, and is for the parent to act on.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send(run_task(pipe.recv(), position, pipe.send))

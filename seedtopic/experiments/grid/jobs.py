@@ -2,72 +2,83 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from seedtopic import __version__
 from seedtopic.core.choices import free_topics_wanted, usable_inputs
 from seedtopic.core.config import Config, Unseeded
 from seedtopic.core.dataset import Dataset
-from seedtopic.core.files.documents import READING_OPTIONS, read_documents
+from seedtopic.core.declared import Declared
+from seedtopic.core.files.documents import READING_OPTIONS
 from seedtopic.core.files.seed_files import read_seeds
 from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, Pairs
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.counting import Counts
+from seedtopic.errors import SeedTopicError
 from seedtopic.experiments import seed_changes
-from seedtopic.experiments.grid.plan import Options
-from seedtopic.experiments.provenance import documents_fingerprint, fingerprint
+from seedtopic.experiments.grid.benchmark import Benchmark, require_unseen_labels
+from seedtopic.experiments.grid.measures import Measures, MetricChoice
+from seedtopic.experiments.grid.settings import Options
+from seedtopic.experiments.provenance import fingerprint, fit_fingerprint
 from seedtopic.experiments.recipes import load_config
-from seedtopic.registry import entries
 from seedtopic.registry.build import has_effect
-from seedtopic.registry.plugins import Plugin, loaded_plugins
+from seedtopic.registry.plugins import Plugin
+from seedtopic.registry.sources import all_plugins, plugins_behind
 from seedtopic.registry.statements import Statement, read_bindings
-
-
-@dataclass(frozen=True, eq=False)
-class Benchmark:
-    """A file's documents, and beside them what a fit must not see."""
-
-    dataset: Dataset
-    labels: list[str] | None
-    splits: dict[str, list[int]]
-    training_rows: list[int] | None
-    fingerprint: str
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
     """All that a worker needs for one cell. It names no file."""
 
-    key: str
-    """Changes with the config, the data, the seeds or the plug-ins, and with nothing else."""
+    fit_mark: str
     config: Config
     resolved_config: str
     plugins: list[Plugin]
+    """All of them, since a config can bind a component that it does not use."""
+    used_plugins: list[Plugin]
     data: Benchmark
     guidance: Guidance
     fingerprints: dict[str, str]
     links_to_predict: Pairs | None
+    metrics: list[MetricChoice]
+    metrics_mark: str
+    trial_split: str | None
+    """The only split on which a search's trial is measured."""
     device: str | None
-    threads: int | None
+    """None until the grid has settled what `auto` means."""
+    threads: int
+
+    @cached_property
+    def key(self) -> str:
+        """Changes with whatever can change the model. Other metrics need only a new measurement."""
+        hardware = (self.device or "").partition(":")[0], self.threads
+        return fingerprint([self.fit_mark, self.trial_split, hardware])[:12]
 
 
 class JobMaker:
-    def __init__(self) -> None:
+    def __init__(self, measures: Measures, no_documents: Sequence[Path] = ()) -> None:
+        """`no_documents` are the grid's other files, which may lie in a folder of documents."""
         self.effective: dict[Statement, bool] = {}
         """Each extra binding, and whether any cell's config used it."""
+        self._measures, self._no_documents = measures, no_documents
         self._made: dict[object, Any] = {}
-        self._plugins = loaded_plugins(entry.cls.__module__ for entry in entries())
-        self._software = [__version__, sorted(fingerprint(plugin.text) for plugin in self._plugins)]
+        self._plugins = all_plugins()
 
-    def job(self, options: Options) -> Job:
+    def job(self, options: Options, trial_split: str | None = None) -> Job:
         settings = options.config, tuple(options.bindings), options.language, options.stem
         config, recipe, resolved = self._once(settings, self._build, *settings)
-        reading = options.model_dump(include=set(READING_OPTIONS))
-        data = self._once((options.documents, repr(reading)), _read, options.documents, reading)
+        data = self._benchmark(options, Declared.by(recipe))
+        if trial_split == "dev" and "dev" not in data.splits:
+            raise SeedTopicError(
+                "The search selects on the dev split, and these documents have none. "
+                "Mark rows as 'dev' in the split column, or set dev_share under [search]."
+            )
         all_seeds = Seeds.parse(
             options.seeds
             and self._once((options.seeds, data), read_seeds, options.seeds, data.dataset.source)
@@ -83,21 +94,34 @@ class JobMaker:
 
         seeds, unseeded = _seeds_for(options, recipe, all_seeds, counts)
         seen, links_to_predict = _side_for(options, recipe, given)
-        wanted = free_topics_wanted(recipe, seeds, unseeded)
-        fingerprints = {"data": data.fingerprint, "seeds": fingerprint(seeds.as_typed())}
-        inputs = [fingerprints, resolved, counts.rules, wanted, options.random_state, seen, links_to_predict]
+        free_topics_wanted(recipe, seeds, unseeded)
+        config = replace(config, unseeded=unseeded, random_state=options.random_state)
+        guidance = replace(seen, seeds=seeds)
+        others = data.fingerprint, counts.rules
         return Job(
-            fingerprint([self._software, inputs])[:12],
-            replace(config, unseeded=unseeded, random_state=options.random_state),
+            fit_fingerprint(config, (recipe, resolved), data.dataset, guidance, *others),
+            config,
             resolved,
             self._plugins,
+            plugins_behind([recipe, self._measures.metrics]),
             data,
-            replace(seen, seeds=seeds),
-            fingerprints,
+            guidance,
+            {"data": data.fingerprint, "seeds": fingerprint(seeds.as_typed())},
             links_to_predict,
-            options.device,
-            options.threads,
+            self._measures.choices,
+            fingerprint([self._measures.mark, links_to_predict]),
+            trial_split,
+            None if options.device == "auto" else options.device,
+            # The last digits can change with the number of threads, so it must not follow the machine.
+            options.threads or 1,
         )
+
+    def _benchmark(self, options: Options, declared: Declared) -> Benchmark:
+        require_unseen_labels(options, declared)
+        reading = options.model_dump(include=set(READING_OPTIONS)) | {"keep": declared.columns}
+        source = options.documents, reading, self._no_documents
+        whole: Benchmark = self._once(repr(source), Benchmark.read, *source)
+        return self._once((whole, options.dev_share), whole.with_dev, options.dev_share)
 
     def _build(
         self, name: str, bindings: Sequence[str], language: str, stem: bool
@@ -108,19 +132,14 @@ class JobMaker:
         for statement in extra:
             self.effective[statement] = self.effective.get(statement) or has_effect(statement, resolved)
         used = [statement.text for statement in extra if has_effect(statement, resolved)]
-        return replace(config, bindings=used), recipe, resolved
+        declared = Declared.by(recipe)
+        files = self._once(tuple(declared.files), declared.read_files)
+        return replace(config, bindings=used, files=files), recipe, resolved
 
     def _once(self, key: object, make: Callable[..., Any], *arguments: Any) -> Any:
         if key not in self._made:
             self._made[key] = make(*arguments)
         return self._made[key]
-
-
-def _read(path: str, reading: dict[str, Any]) -> Benchmark:
-    documents = read_documents(path, **reading)
-    dataset = Dataset(documents)
-    mark = fingerprint([documents_fingerprint(dataset.source), documents.labels, documents.splits])
-    return Benchmark(dataset, documents.labels, documents.split_rows(), documents.training_rows(), mark)
 
 
 def _gather(dataset: Dataset, counts: Counts, files: Sequence[str | None]) -> Guidance:

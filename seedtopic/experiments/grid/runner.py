@@ -1,7 +1,9 @@
 """Run the cells that a grid still lacks, keep each as it arrives, and summarise them all."""
 
+import functools
 import logging
 from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -9,15 +11,24 @@ from typing import Any
 
 import pyarrow as pa
 
-from seedtopic.errors import SeedTopicError, printable, quoted, require_whole, warn
-from seedtopic.experiments.grid.backends import on_cluster, on_this_machine
-from seedtopic.experiments.grid.jobs import Job, JobMaker
-from seedtopic.experiments.grid.plan import Plan, read_plan
+from seedtopic.core.files.protection import require_apart
+from seedtopic.core.runtime import choose_device
+from seedtopic.errors import SeedTopicError, import_extra, require_whole, warn
+from seedtopic.experiments.grid.backends import Backend, on_this_machine
+from seedtopic.experiments.grid.cluster import Cluster
+from seedtopic.experiments.grid.dispatch import Dispatcher
+from seedtopic.experiments.grid.jobs import Job
+from seedtopic.experiments.grid.markup import csv_bytes
+from seedtopic.experiments.grid.plan import Plan, read_plan, shipped_grids
+from seedtopic.experiments.grid.preparation import Preparer, input_files
 from seedtopic.experiments.grid.runs import GridRuns
-from seedtopic.experiments.grid.store import GridFolder
+from seedtopic.experiments.grid.search import Searcher
+from seedtopic.experiments.grid.selection import Row, chosen_entries, distinct_work, read_shard, rows_of
+from seedtopic.experiments.grid.settings import SIDE_FILES
+from seedtopic.experiments.grid.store import SUMMARY_FILES, GridFolder
 from seedtopic.experiments.grid.summary import results_table, summary_files
-from seedtopic.experiments.grid.worker import Outcome
-from seedtopic.registry.build import no_effect
+from seedtopic.experiments.grid.trials import best_trials, trials_csv
+from seedtopic.experiments.provenance import commit_tags
 
 logger = logging.getLogger(__name__)
 
@@ -25,10 +36,31 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class GridResult:
     results: pa.Table
-    """The rows of results.csv."""
+    """The rows of results.csv, or a shard's own."""
     summary: str
-    """The text of summary.md."""
+    """The text of summary.md. A shard writes none."""
     failed: int
+
+
+def list_cells(
+    grid: str | Path,
+    out: str | Path | None = None,
+    *,
+    repeats: int | None = None,
+    variants: Sequence[str] = (),
+    cells: Sequence[str] = (),
+    shard: str | None = None,
+    **options: Any,
+) -> pa.Table:
+    """The cells that `run_grid` is about, each with its key and its status in `out`. It writes nothing."""
+    plan, folder = _read(grid, options, repeats, variants), None if out is None else GridFolder(Path(out))
+    if plan.search:
+        raise SeedTopicError("A search makes its cells as it goes, so they cannot be listed. See trials.csv.")
+    device = (folder.state() if folder else {}).get("device") or choose_device(None).type
+    preparer = Preparer(plan, folder.folder if folder else None, lambda: device)
+    preparer.check()
+    entries = chosen_entries(plan, [(cell, preparer.job(cell)) for cell in plan.cells], shard, cells)
+    return _table(rows_of(plan, entries, folder))
 
 
 def run_grid(
@@ -41,75 +73,102 @@ def run_grid(
     variants: Sequence[str] = (),
     cells: Sequence[str] = (),
     overwrite: bool = False,
+    shard: str | None = None,
+    summarise: bool = False,
     **options: Any,
 ) -> GridResult:
-    """Run the cells that `out` does not hold yet, or else just `cells` again, and summarise them all.
+    """Run the cells that `out` does not hold yet, and summarise them all.
 
-    `options` are fixed for every cell, such as `documents`, `seeds` and `label_column`.
+    `options` are fixed for every cell, such as `documents`, `seeds` and `label_column`. `cells` runs just
+    those again, and `overwrite` all. A `shard` such as "2/8" runs its part and writes no summary, and
+    `summarise` writes the summary and runs nothing.
     """
+    plan, folder = _read(grid, options, repeats, variants), GridFolder(Path(out))
+    _require_compatible(plan, shard, summarise, is_rerun=bool(cells) or overwrite)
+    require_apart(input_files(plan, ["documents", *SIDE_FILES]), [folder.folder / n for n in SUMMARY_FILES])
+    backend: Backend
+
+    @functools.cache
+    def default_device() -> str:
+        """A folder keeps what `auto` first meant, so that results from a CPU and a GPU never mix."""
+        device = folder.state().get("device") or backend.default_device()
+        with folder.shared_state() as state:
+            return state.get("device", device) if summarise else state.setdefault("device", device)
+
+    preparer = Preparer(plan, folder.folder, default_device)
+    preparer.check()
+    if summarise and not folder.state():
+        raise SeedTopicError(f"{out} holds no grid to summarise. Give the folder that its cells were run in.")
+    source = commit_tags(Path() if plan.file in shipped_grids().values() else plan.file.parent)
+    with ExitStack() as stack:
+        backend = Cluster(cluster) if cluster and not summarise else on_this_machine(workers)
+        stack.enter_context(closing(backend))
+        folder.claim(overwrite=overwrite)
+        runs = GridRuns(plan, folder, source, is_shard=shard is not None)
+        stack.push(lambda kind, error, trace: runs.abort(error) if error else None)
+        runs.start()
+        dispatcher = Dispatcher(backend, folder, runs, source)
+
+        searcher = Searcher(plan, preparer, folder, afresh=overwrite and not cells) if plan.search else None
+        if searcher and not summarise and not cells:
+            searcher.run(dispatcher)
+        entries = [searcher.tuned(cell) if searcher else (cell, preparer.job(cell)) for cell in plan.cells]
+        chosen, afresh = chosen_entries(plan, entries, shard, cells), bool(cells) or overwrite
+        work = distinct_work(chosen)
+        waiting = [(cell, job) for cell, job in work if afresh or not folder.finished(job)]
+        logger.info("Cells: %d to run, %d finished earlier", len(waiting), len(work) - len(waiting))
+        ran = {} if summarise else dispatcher.run_all(waiting, afresh=afresh)
+
+        rows = rows_of(plan, chosen if shard else entries, folder)
+        done = [(cell, job, outcome) for cell, job, outcome in rows if isinstance(job, Job) and outcome]
+        if summarise and not done:
+            raise SeedTopicError(
+                f"{out} holds no cell of this grid, so its summary is left as it is. "
+                "Give the options and plug-ins that the cells were run with."
+            )
+        files = {} if shard else _summarise(plan, rows, searcher)
+        if files:
+            folder.write(files)
+        for cell, job, outcome in [*done, *(searcher.work_done() if searcher else ())]:
+            runs.close(cell, job, outcome)
+        runs.finish(files)
+    for message in dict.fromkeys(message for *_, outcome in done for message in outcome.warnings):
+        warn(message)
+    if measured := {name for *_, outcome in done if not outcome.error for name in outcome.metrics}:
+        plan.measures.require_known_report(preparer.splits, measured)
+    latest = [ran.get(job.key, outcome) for _, job, outcome in rows_of(plan, chosen, folder)]
+    failed = sum(bool(outcome and outcome.error) for outcome in latest)
+    return GridResult(_table(rows), files.get("summary.md", b"").decode(), failed)
+
+
+def _read(grid: str | Path, options: dict[str, Any], repeats: int | None, variants: Sequence[str]) -> Plan:
     fixed = {
         name: fspath(v) if isinstance(v, PathLike) else v for name, v in options.items() if v is not None
     }
-    plan = read_plan(
-        grid, fixed, None if repeats is None else require_whole("repeats", repeats, 1, 10_000), variants
-    )
-    folder = GridFolder(Path(out), overwrite=overwrite)
-    prepared = _prepare(plan)
-    jobs = {
-        job.key: (cell, job) for cell, job in zip(plan.cells, prepared, strict=True) if isinstance(job, Job)
-    }
-    if unknown := [key for key in cells if key not in jobs]:
-        raise SeedTopicError(
-            f"This grid has no cell {quoted(unknown)}. Take it from results.csv, with the same options."
-        )
-    outcomes = {key: outcome for key in jobs if (outcome := folder.finished(key))}
-    waiting = [job for key, (_, job) in jobs.items() if (key in cells if cells else key not in outcomes)]
-    logger.info("Cells: %d to run, %d finished earlier", len(waiting), len(outcomes))
-
-    tracking = GridRuns(plan.name, folder)
-    with on_cluster(waiting, cluster) if cluster else on_this_machine(waiting, workers) as arriving:
-        tracking.start()
-        for number, outcome in enumerate(arriving, start=1):
-            cell, job = jobs[outcome.key]
-            folder.remember({job.key: None})
-            folder.save(outcome, job.resolved_config)
-            outcome.model, outcomes[job.key] = {}, outcome
-            logger.info(
-                "%d of %d: %s: %s",
-                number,
-                len(waiting),
-                printable(cell.name),
-                printable(outcome.error or "done"),
-            )
-            tracking.log(cell, job, outcome)
-    for message in dict.fromkeys(message for outcome in outcomes.values() for message in outcome.warnings):
-        warn(message)
-
-    pairs = zip(plan.cells, prepared, strict=True)
-    rows = [(cell, outcomes.get(job.key) if isinstance(job, Job) else job) for cell, job in pairs]
-    files = summary_files(plan, rows)
-    folder.write_summaries(files)
-    for key, outcome in outcomes.items():
-        tracking.log(*jobs[key], outcome)
-    tracking.finish(files)
-    failed = sum(bool(outcome and outcome.error) for _, outcome in rows)
-    return GridResult(results_table(rows), files["summary.md"].decode(), failed)
+    repeats = None if repeats is None else require_whole("repeats", repeats, 1, 10_000)
+    return read_plan(grid, fixed, repeats, variants)
 
 
-def _prepare(plan: Plan) -> list[Job | Outcome]:
-    """A job for each cell, or the outcome of one that cannot start."""
-    maker = JobMaker()
-    prepared: list[Job | Outcome] = []
-    for cell in plan.cells:
-        try:
-            prepared.append(maker.job(cell.options))
-        except SeedTopicError as error:
-            prepared.append(Outcome("", str(error)))
-    errors = [job.error for job in prepared if isinstance(job, Outcome)]
-    if len(errors) == len(prepared):
-        raise SeedTopicError(errors[0])
-    if idle := [statement for statement, is_used in maker.effective.items() if not is_used]:
-        raise no_effect(idle[0])
-    for message in dict.fromkeys(errors):
-        warn(f"Some cells cannot start: {message}")
-    return prepared
+def _require_compatible(plan: Plan, shard: str | None, summarise: bool, *, is_rerun: bool) -> None:
+    if summarise and (shard or is_rerun):
+        raise SeedTopicError("--summarise runs nothing, so it takes no --shard, --cell or --overwrite.")
+    if shard is not None:
+        read_shard(shard)
+    if plan.search:
+        import_extra("optuna", "search", "A search")
+        if shard:
+            raise SeedTopicError("A search cannot be split in advance. Use --workers or --cluster.")
+
+
+def _summarise(plan: Plan, rows: Sequence[Row], searcher: Searcher | None) -> dict[str, bytes]:
+    files = summary_files(plan, [(cell, outcome) for cell, _, outcome in rows])
+    files["results.csv"] = csv_bytes(_table(rows))
+    if searcher and plan.search:
+        searched = searcher.results()
+        files["summary.md"] += best_trials(searched, plan.search.select).encode()
+        files["trials.csv"] = trials_csv(searched, plan.search.select)
+    return files
+
+
+def _table(rows: Sequence[Row]) -> pa.Table:
+    return results_table([(cell, outcome) for cell, _, outcome in rows], [job.key for _, job, _ in rows])
