@@ -11,6 +11,7 @@ from torch.testing import assert_close
 
 from seedtopic.components.augmentations.deletion import RandomDeletion, SeedDeletion
 from seedtopic.components.graphs import most_similar, neighbour_pairs, symmetric_graph
+from seedtopic.components.regularizers.consistency import Consistency
 from seedtopic.components.regularizers.document_links import DocumentLinks
 from seedtopic.components.regularizers.keywords import KeywordPenalties
 from seedtopic.components.regularizers.word_links import WordLinks
@@ -124,3 +125,14 @@ def test_random_deletion_is_uniform_over_tokens():
 def test_ramps():
     assert [LinearRamp(0.0, 2.0, 0.5)(progress) for progress in (0, 0.125, 0.5, 1)] == [0, 0.5, 2, 2]
     assert [CosineRamp()(progress) for progress in (0, 1 / 3, 1)] == pytest.approx([1, 0.75, 0])
+
+
+@pytest.mark.parametrize(("sampled", "expected"), [(False, 0.3 * math.log(4)), (True, 0.7 * math.log(36))])
+def test_consistency_compares_means_or_samples(sampled, expected):
+    copy = SimpleNamespace(mean=LOGITS[1:2], sample=lambda: LOGITS[2:])
+    own = SimpleNamespace(mean=LOGITS[:1])
+    step = SimpleNamespace(
+        counts=as_sparse([[1]]), encoding=own, log_theta=LOGITS[1:2], encode_copy=lambda _: copy
+    )
+    losses = Consistency(RandomDeletion(), semantic=False, sampled=sampled)(step)
+    assert losses["perturbation_consistency"].item() == pytest.approx(expected)

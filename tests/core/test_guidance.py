@@ -42,6 +42,8 @@ def test_must_links_from_a_list(tmp_path):
     assert must_links(MustLinks(threshold=0.7), must_links=path) == ["ENTITY/A cat", "ENTITY/B dog"]
     assert must_links(MustLinks("entity-entity", 0.6), must_links=path) == ["ENTITY/A ENTITY/B"]
     assert must_links(MustLinks("entity-word", 0.6, most_pairs=1), must_links=path) == ["ENTITY/A cat"]
+    assert len(must_links(MustLinks(threshold=0.7, entity_threshold=0.6), must_links=path)) == 3
+    assert len(must_links(MustLinks(threshold=0.6, entity_threshold=0.9), must_links=path)) == 2
     with pytest.warns(SeedTopicWarning, match="No must-link passes"):
         assert must_links(MustLinks(threshold=0.9), must_links=path) == []
 
@@ -50,6 +52,8 @@ def test_must_links_from_word_vectors(tmp_path):
     (path := tmp_path / "vectors.txt").write_text("5 2\nENTITY/A 1 0\nCAT 0 1\ncat 4 3\nDog 0 2\nemu 1 1\n")
     assert must_links(MustLinks(), word_vectors=path) == ["ENTITY/A cat"]
     assert must_links(MustLinks(threshold=0.5), word_vectors=path) == ["ENTITY/A cat", "cat dog"]
+    path.write_text("ENTITY/A 1 0\nENTITY/B 4 3\ncat 4 -3\n")
+    assert must_links(MustLinks(entity_threshold=0.9), word_vectors=path) == ["ENTITY/A cat"]
     path.write_text("cat 1 2\ndog 1\n")
     with pytest.raises(SeedTopicError, match=r"vectors\.txt: line 2"):
         must_links(MustLinks(), word_vectors=path)
