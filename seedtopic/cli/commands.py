@@ -12,6 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
+import seedtopic
 from seedtopic.cli import printing
 from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
 from seedtopic.core.files.protection import require_apart
@@ -27,9 +28,8 @@ from seedtopic.evaluation import summary
 from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
 from seedtopic.evaluation.results import RESULT_FILES
 from seedtopic.experiments import studies
-from seedtopic.experiments.grid import list_cells, run_grid, shipped_grids
 from seedtopic.experiments.mlflow_store import URI_VARIABLE
-from seedtopic.experiments.recipes import declared_columns, shipped_configs, summary_line
+from seedtopic.experiments.recipes import declared_columns, shipped_configs, shipped_grids, summary_line
 from seedtopic.experiments.scipy_docstrings import SEEDS, scipy_docstrings
 from seedtopic.experiments.tracking import TrackedFit
 from seedtopic.registry import entries, load_plugin
@@ -164,7 +164,7 @@ def grid(arguments: Namespace) -> None:
         return
     if arguments.out is None:
         raise SeedTopicError("Give the grid's folder with --out.")
-    result = run_grid(**options)
+    result = seedtopic.run_grid(**options)
     if "shard" in arguments:
         logger.info("Once all shards are done, run the grid with --summarise in place of --shard.")
     else:
@@ -179,7 +179,7 @@ def grid(arguments: Namespace) -> None:
 
 def _list_grid(options: dict[str, Any]) -> None:
     of_a_run = ("workers", "cluster", "overwrite", "summarise")
-    cells = list_cells(**{name: value for name, value in options.items() if name not in of_a_run})
+    cells = seedtopic.list_cells(**{name: value for name, value in options.items() if name not in of_a_run})
     names = cells.column_names[: cells.column_names.index("status") + 1]
     printing.print_table(names, [[str(row[name]) for name in names] for row in cells.to_pylist()])
 

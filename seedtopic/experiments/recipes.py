@@ -17,6 +17,10 @@ def shipped_configs() -> dict[str, Path]:
     return shipped("configs", ".gin")
 
 
+def shipped_grids() -> dict[str, Path]:
+    return shipped("grids", ".toml")
+
+
 def shipped(folder: str, suffix: str) -> dict[str, Path]:
     files = Path(__file__).with_name(folder).glob(f"[!_]*{suffix}")
     return {file.stem: file for file in sorted(files, key=lambda file: file.stem)}

@@ -13,7 +13,7 @@ from seedtopic.errors import SeedTopicError, quoted
 from seedtopic.experiments.grid.measures import Measures
 from seedtopic.experiments.grid.settings import Options, Settings, checked, flat, label, merge, read_settings
 from seedtopic.experiments.grid.space import Search
-from seedtopic.experiments.recipes import find, shipped
+from seedtopic.experiments.recipes import find, shipped_grids
 
 MOST_CELLS = 10_000
 Axis = list[tuple[str, dict[str, Any]]]
@@ -65,10 +65,6 @@ class Plan:
 
     def is_chosen(self, cell: Cell) -> bool:
         return not self.variants or cell.labels["variant"] in self.variants
-
-
-def shipped_grids() -> dict[str, Path]:
-    return shipped("grids", ".toml")
 
 
 def read_plan(

@@ -19,7 +19,7 @@ from seedtopic.experiments.grid.cluster import Cluster
 from seedtopic.experiments.grid.dispatch import Dispatcher
 from seedtopic.experiments.grid.jobs import Job
 from seedtopic.experiments.grid.markup import csv_bytes
-from seedtopic.experiments.grid.plan import Plan, read_plan, shipped_grids
+from seedtopic.experiments.grid.plan import Plan, read_plan
 from seedtopic.experiments.grid.preparation import Preparer, input_files
 from seedtopic.experiments.grid.runs import GridRuns
 from seedtopic.experiments.grid.search import Searcher
@@ -29,6 +29,7 @@ from seedtopic.experiments.grid.store import SUMMARY_FILES, GridFolder
 from seedtopic.experiments.grid.summary import results_table, summary_files
 from seedtopic.experiments.grid.trials import best_trials, trials_csv
 from seedtopic.experiments.provenance import commit_tags
+from seedtopic.experiments.recipes import shipped_grids
 
 logger = logging.getLogger(__name__)
 
