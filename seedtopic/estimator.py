@@ -8,18 +8,20 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from seedtopic.core.assignments import Assignments, assign
-from seedtopic.core.config import Config
+from seedtopic.core.assignments import Assignments, assign, passage_table
+from seedtopic.core.config import OPTIONS, Config
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.seed_files import as_seeds
 from seedtopic.core.fitted import Fit
 from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, resolve_links
+from seedtopic.core.kept import Keep
 from seedtopic.core.monitor import Curves
 from seedtopic.core.runtime import choose_device, limited_threads
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
@@ -54,6 +56,8 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     seeds : topic names with their words, such as `{"billing": ["invoice", "refund"]}`, or a file of them.
     config : the name of a shipped config, or the path of a gin file.
     unseeded : the number of free topics, or "auto". By default the config decides.
+    passages : "auto" cuts long documents into passages, "off" reads them whole, and a number is the size of
+        a passage in words. By default the config decides.
     bindings : gin bindings to apply on top of the config, such as `["Trainer.steps = 100"]`.
     language : an ISO 639-1 code, "auto" to detect it, or "none" for no stop words.
     stem : whether the forms of a word count as one.
@@ -88,6 +92,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         *,
         config: str | Path = "default",
         unseeded: int | Literal["auto"] | None = None,
+        passages: int | Literal["auto", "off"] | None = None,
         bindings: Sequence[str] = (),
         language: str = "auto",
         stem: bool = False,
@@ -99,6 +104,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         self.seeds = seeds
         self.config = config
         self.unseeded = unseeded
+        self.passages = passages
         self.bindings = bindings
         self.language = language
         self.stem = stem
@@ -170,12 +176,21 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
             )
 
     def transform(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.float32]:
-        """Documents x `topic_names_`. Rows sum to 1; a document without a topic has equal proportions."""
+        """Documents x `topic_names_`: the shares of its words. A document without a topic has equal ones."""
         return self.assign(X, vocabulary=vocabulary).proportions
 
     def predict(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.object_]:
         """Each document's topic name, or the empty string where it has none."""
         return self.assign(X, vocabulary=vocabulary).topics()
+
+    def predict_topics(self, X: Any, *, vocabulary: Words = None) -> list[list[str]]:
+        """For each document, every seeded topic that it deals with, the largest first. There may be none."""
+        return self.assign(X, vocabulary=vocabulary).all_topics()
+
+    def passage_table(self, X: Any, *, keep: Keep = ()) -> pa.Table:
+        """The results for each passage, with its document's `id`, its `start` and `end`, and its `text`."""
+        with limited_threads(self.threads):
+            return passage_table(self._require_fitted(), _dataset(X, None), keep)
 
     def top_words(self, count: int = 10) -> dict[str, list[str]]:
         """Each topic's best words, best first."""
@@ -194,8 +209,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         """The text's topic, and the most probable topic of each of its words."""
         if not isinstance(text, str):
             raise SeedTopicError(f"explain takes one text, not a {type(text).__name__}.")
-        assignments = self.assign([text])
-        return explain(self._fitted, text, assignments.proportions[0], assignments.topics()[0])
+        return explain(self.assign([text]), 0, text)
 
     def check(self, X: Any, *, vocabulary: Words = None) -> SeedCheck:
         """How the seeds occur in these documents. It needs no fit."""
@@ -328,7 +342,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         return answers
 
     def _config(self) -> Config:
-        options = {name: getattr(self, name) for name in ("unseeded", "language", "stem", "random_state")}
+        options = {name: getattr(self, name) for name in OPTIONS}
         return load_config(self.config, self.bindings, **options)
 
     def _adopt(self, fitted: Fit) -> None:

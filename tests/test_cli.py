@@ -37,16 +37,16 @@ def test_fit(run, tmp_path):
     assert "Training: step" in printed.err
     assert "warning: Topic 'billing': no document contains 'refundd' (close: 'refund')" in printed.err
 
-    header = "id,topic,confidence,status,p_billing,p_delivery,p_login\n"
+    header = "id,topic,confidence,status,p_billing,p_delivery,p_login,topics\n"
     assert (tmp_path / "out/documents.csv").read_text().startswith(header)
     *documents, empty = read_csv(tmp_path / "out/documents.csv")
     assert [(row["id"], row["topic"]) for row in documents] == [
         (f"t{n}", label) for n, label in enumerate(LABELS)
     ]
     for row in documents:
-        assert (row["status"], row["confidence"]) == ("ok", row[f"p_{row['topic']}"])
+        assert (row["status"], row["topics"]) == ("ok", row["topic"])
         assert sum(float(row[f"p_{topic}"]) for topic in SEEDS) == pytest.approx(1, abs=1e-5)
-    assert list(empty.values()) == ["'=cmd", "", "", "empty", "", "", ""]
+    assert list(empty.values()) == ["'=cmd", "", "", "empty", "", "", "", ""]
 
     topics = read_csv(tmp_path / "out/topics.csv")
     assert list(topics[0]) == ["topic", "rank", "word", "is_seed", "score"]
@@ -66,7 +66,7 @@ def test_a_result_is_replaced_only_on_request_and_only_by_a_finished_fit(run, tm
     assert "not finite" in run(*FIT, "--overwrite", "--set", "Trainer.learning_rate=1e30", status=1).err
     assert snapshot(tmp_path / "out") == before
     run(*FIT, "--overwrite", "--unseeded", "2")
-    assert list(read_csv(tmp_path / "out/documents.csv")[0])[-2:] == ["p_unseeded-1", "p_unseeded-2"]
+    assert list(read_csv(tmp_path / "out/documents.csv")[0])[-3:-1] == ["p_unseeded-1", "p_unseeded-2"]
     assert (tmp_path / "out/notes.txt").read_text() == "mine"
 
 

@@ -1,32 +1,23 @@
-"""Each document's topic, or the reason that it has none."""
+"""Each document's topics and shares, or the reason that it has none."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.fitted import Fit
+from seedtopic.core.kept import Keep, beside, kept_columns
+from seedtopic.core.scoring import Status, score, score_passages
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.tokenizer import as_strings
 
-_SCORING_BATCH = 8192
+__all__ = ["Assignments", "Status", "assign", "passage_table"]
 _TABLE_CELLS = 2_000_000
-
-
-class Status(IntEnum):
-    OK = 0
-    EMPTY = 1
-    NO_KNOWN_WORDS = 2
-    NO_MATCH = 3
-
-    @property
-    def label(self) -> str:
-        return self.name.lower().replace("_", "-")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +27,11 @@ class Assignments:
     fit: Fit
     dataset: Dataset
     proportions: NDArray[np.float32]
-    """Documents x topics. A document without a topic has equal proportions."""
+    """Documents x topics: the expected share of a document's words. Without a topic, they are equal."""
+    probabilities: NDArray[np.float32]
+    """Documents x topics: the probability that a topic is the document's main one."""
+    tags: NDArray[np.bool_]
+    """Documents x topics: whether the document deals with the topic."""
     status: NDArray[np.integer]
 
     @property
@@ -52,11 +47,15 @@ class Assignments:
 
     def positions(self) -> NDArray[np.intp]:
         """The position of each document's topic, or -1."""
-        return np.where(self.status == Status.OK, self.proportions.argmax(axis=1), -1)
+        return np.where(self.status == Status.OK, self.probabilities.argmax(axis=1), -1)
 
     def topics(self) -> NDArray[np.object_]:
         """Each document's topic name, or the empty string."""
         return np.array([*self.topic_names, ""], dtype=object)[self.positions()]
+
+    def all_topics(self) -> list[list[str]]:
+        """For each document, every seeded topic that it deals with, the largest first."""
+        return self._tagged(slice(None)).to_pylist()
 
     def sizes(self) -> Counter[str]:
         """The number of documents in each topic, and in `(status)` for each reason to have none."""
@@ -69,49 +68,64 @@ class Assignments:
     def take(self, rows: Sequence[int] | NDArray[np.intp] | None) -> "Assignments":
         if rows is None:
             return self
-        return Assignments(self.fit, self.dataset.take(rows), self.proportions[rows], self.status[rows])
+        answers = self.proportions[rows], self.probabilities[rows], self.tags[rows], self.status[rows]
+        return Assignments(self.fit, self.dataset.take(rows), *answers)
 
-    def table(self, ids: Sequence[object] | None = None) -> pa.Table:
-        """The rows of documents.csv. A document without a topic has only its id and status."""
-        return pa.concat_tables(self.tables(ids))
+    def table(self, ids: Sequence[object] | None = None, keep: Keep = ()) -> pa.Table:
+        """The rows of documents.csv, with the dataset's columns that `keep` names."""
+        return pa.concat_tables(self.tables(ids, keep))
 
-    def tables(self, ids: Sequence[object] | None = None) -> Iterator[pa.Table]:
+    def tables(self, ids: Sequence[object] | None = None, keep: Keep = ()) -> Iterator[pa.Table]:
         """`table` in pieces of a bounded size. The ids are these, the dataset's, or numbers from 1."""
         ids = self.dataset.with_ids(ids).ids or range(1, len(self) + 1)
-        step = _TABLE_CELLS // len(self.topic_names)
+        kept, step = kept_columns(self.dataset, keep), _TABLE_CELLS // len(self.topic_names)
         for start in range(0, len(self) or 1, step):
-            yield self._table(ids, slice(start, start + step))
+            rows = slice(start, start + step)
+            own = self._columns(ids, rows)
+            yield pa.table(own | beside(own, {name: cells[rows] for name, cells in kept.items()}))
 
-    def _table(self, ids: Sequence[object], rows: slice) -> pa.Table:
-        unsorted, proportions = self.status[rows] != Status.OK, self.proportions[rows]
+    def _columns(self, ids: Sequence[object], rows: slice) -> dict[str, pa.Array]:
+        unsorted = self.status[rows] != Status.OK
+        proportions, probabilities = self.proportions[rows], self.probabilities[rows]
 
         def shares(values: NDArray[np.float32]) -> pa.Array:
             return pa.array(values.astype(np.float64).round(6), mask=unsorted)
 
-        return pa.table(
-            {
-                "id": as_strings(list(map(str, ids[rows]))),
-                "topic": as_strings(self.topic_names).take(
-                    pa.array(proportions.argmax(axis=1), mask=unsorted)
-                ),
-                "confidence": shares(proportions.max(axis=1)),
-                "status": as_strings([status.label for status in Status]).take(self.status[rows]),
-                **{f"p_{name}": shares(p) for name, p in zip(self.topic_names, proportions.T, strict=True)},
-            }
-        )
+        return {
+            "id": as_strings(list(map(str, ids[rows]))),
+            "topic": as_strings(self.topic_names).take(pa.array(probabilities.argmax(axis=1), mask=unsorted)),
+            "confidence": shares(probabilities.max(axis=1)),
+            "status": as_strings([status.label for status in Status]).take(self.status[rows]),
+            **{f"p_{name}": shares(p) for name, p in zip(self.topic_names, proportions.T, strict=True)},
+            "topics": pc.binary_join(self._tagged(rows), "; "),
+        }
+
+    def _tagged(self, rows: slice) -> pa.ListArray:
+        names = self.fit.named_topics
+        tags = self.tags[rows, : len(names)]
+        documents, topics = np.nonzero(tags)
+        order = np.lexsort((-self.proportions[rows][documents, topics], documents))
+        offsets = np.searchsorted(documents, np.arange(len(tags) + 1))
+        return pa.ListArray.from_arrays(offsets, as_strings(names).take(topics[order]))
 
 
 def assign(fit: Fit, dataset: Dataset, *, as_fitted: bool = False) -> Assignments:
     """With `as_fitted`, this is the dataset of the fit, and keeps what the fit learned from its links."""
-    counts = fit.count(dataset)
-    proportions = np.empty((len(counts), len(fit.names)), np.float32)
-    status = np.full(len(counts), Status.OK, np.int8)
-    for rows, matrix in fit.vocabulary.aligned_blocks(counts, _SCORING_BATCH) if len(counts) else ():
-        proportions[rows] = fit.proportions(matrix, map(dataset.source.text, range(rows.start, rows.stop)))
-        status[rows][np.einsum("dk->d", proportions[rows]) == 0] = Status.NO_MATCH
-        status[rows][np.diff(matrix.indptr) == 0] = Status.NO_KNOWN_WORDS
-    if as_fitted and fit.model.fitted_proportions is not None:
-        proportions[fit.training_rows] = fit.model.fitted_proportions.cpu().numpy()
-    status[np.diff(counts.matrix.indptr) == 0] = Status.EMPTY
-    proportions[status != Status.OK] = 1 / len(fit.names)
-    return Assignments(fit, dataset, proportions, status)
+    return Assignments(fit, dataset, *score(fit, dataset, as_fitted=as_fitted))
+
+
+def passage_table(fit: Fit, dataset: Dataset, keep: Keep = ()) -> pa.Table:
+    """As `Assignments.table`, with a row for each passage: its document's id, its place and its text."""
+    passages, answers = score_passages(fit, dataset)
+    rows, starts, stops = passages.documents.tolist(), passages.starts.tolist(), passages.stops.tolist()
+    ids = dataset.ids or range(1, len(dataset) + 1)
+    table = Assignments(fit, passages.dataset, *answers).table([ids[row] for row in rows])
+    own = dict(zip(table.column_names, table.columns, strict=True)) | {
+        "start": pa.array(starts, pa.int64()),
+        "end": pa.array(stops, pa.int64()),
+        "text": as_strings(list(map(dataset.source.part, rows, starts, stops))),
+    }
+    if keep == "all":  # the whole text beside each of its passages would square the table's size
+        keep = [name for name, cells in dataset.columns.items() if cells != dataset.source.documents]
+    kept = {name: cells.take(passages.documents) for name, cells in kept_columns(dataset, keep).items()}
+    return pa.table(own | beside(own, kept))

@@ -1,14 +1,18 @@
 """What the documents are. Nothing here depends on the seeds."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
 from seedtopic.core.files.documents import Documents
+from seedtopic.core.names import find_name
 from seedtopic.core.text.counting import Counts, count_words
 from seedtopic.core.text.inputs import Input, column_words, one_each
 from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
+from seedtopic.errors import SeedTopicError, quoted
+
+_Made = TypeVar("_Made")
 
 
 class Dataset:
@@ -41,6 +45,7 @@ class Dataset:
         self._rules: dict[tuple[object, ...], TextRules] = {}
         self._counts: dict[TextRules, Counts] = {}
         self._latest: tuple[TextRules, Patterns, Counts] | None = None
+        self._remembered: tuple[object, Any] | None = None
 
     @classmethod
     def of(cls, documents: Any, vocabulary: Iterable[str] | Mapping[str, int] | None = None) -> "Dataset":
@@ -49,6 +54,16 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.source)
+
+    def column(self, name: str, purpose: str = "You asked for") -> list[Any]:
+        """Letter case is ignored. `purpose` starts the message if there is no such column."""
+        if (known := find_name(name, self.columns)) is None:
+            raise SeedTopicError(
+                f"{purpose} the column {name!r}, and the documents have {quoted(self.columns) or 'none'}. "
+                f"Give them as Dataset(texts, columns={{{name!r}: ...}}) or "
+                f"read_documents(path, keep=[{name!r}])."
+            )
+        return self.columns[known]
 
     def rules(
         self, language: str, *, whitespace: bool, stem: bool, rows: Sequence[int] | None = None
@@ -69,6 +84,13 @@ class Dataset:
         if latest is None or latest[:2] != (rules, patterns):
             latest = self._latest = rules, patterns, self._counts[rules].with_patterns(patterns)
         return latest[2]
+
+    def remembered(self, key: object, make: Callable[[], _Made]) -> _Made:
+        """Something made from these texts, such as their passages. Only the latest is kept."""
+        latest = self._remembered
+        if latest is None or latest[0] != key:
+            latest = self._remembered = key, make()
+        return latest[1]
 
     def take(self, rows: Any) -> "Dataset":
         """These rows, with whatever has been counted of them."""

@@ -1,13 +1,12 @@
 """The ids, columns and files that components declare. Nothing undeclared reaches a fit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from seedtopic.core.dataset import Dataset
-from seedtopic.core.names import name_key
-from seedtopic.errors import SeedTopicError, quoted
+from seedtopic.errors import SeedTopicError
 from seedtopic.registry.arguments import parts_of
 
 COLUMN, FILE = "column:", "file:"
@@ -42,19 +41,9 @@ class Declared:
         """These fields of a `Problem`, for the documents in `rows`. Without `files`, they are read now."""
         rows = list(rows) if self.ids or self.columns else []
         ids = range(1, len(dataset) + 1) if dataset.ids is None else dataset.ids
-        columns = {name: _column(dataset, name) for name in self.columns}
+        columns = {name: dataset.column(name, "A component reads") for name in self.columns}
         return {
             "ids": [str(ids[row]) for row in rows] if self.ids else None,
             "columns": {name: [cells[row] for row in rows] for name, cells in columns.items()},
             "files": self.read_files() if files is None else files,
         }
-
-
-def _column(dataset: Dataset, name: str) -> Sequence[Any]:
-    for known in (name, *dataset.columns):
-        if known in dataset.columns and name_key(known) == name_key(name):
-            return dataset.columns[known]
-    raise SeedTopicError(
-        f"A component reads the column {name!r}, and the documents have {quoted(dataset.columns) or 'none'}. "
-        f"Give them as Dataset(texts, columns={{{name!r}: ...}}) or read_documents(path, keep=[{name!r}])."
-    )

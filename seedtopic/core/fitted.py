@@ -14,7 +14,9 @@ from seedtopic.core.dataset import Dataset
 from seedtopic.core.kinds import Model
 from seedtopic.core.kinds.base import History
 from seedtopic.core.names import with_free_names
+from seedtopic.core.passages import Splitting
 from seedtopic.core.seeds import Seeds
+from seedtopic.core.sharing import Sharing
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.inputs import Input
@@ -32,12 +34,19 @@ class Fit:
     history: History
     provenance: dict[str, Any]
     """The parameters of the fit, its resolved config, and the columns of its count matrix."""
+    sharing: Sharing
+    splitting: Splitting
     training_rows: NDArray[np.intp] | None = None
-    """The documents that the model learned from. A saved model has forgotten them."""
+    """The documents that the model learned from, if it read them whole. A saved model has forgotten them."""
 
     @cached_property
     def names(self) -> list[str]:
         return with_free_names(self.seeds.topics, self.word_scores.shape[1])
+
+    @property
+    def named_topics(self) -> list[str]:
+        """The topics that results list one by one: the seeded ones, or all where there are no seeds."""
+        return list(self.seeds.topics) or self.names
 
     @cached_property
     def device(self) -> torch.device:
@@ -56,6 +65,25 @@ class Fit:
             found |= matcher.fits(token)
         return found
 
+    @cached_property
+    def seed_weights(self) -> sparse.csr_array:
+        """Words x topics."""
+        return self._seed_table(negative=False)
+
+    @cached_property
+    @torch.inference_mode()
+    def word_table(self) -> torch.Tensor:
+        """What the mixture knows of each word."""
+        assert self.sharing.mixture is not None
+        seeds = torch.as_tensor(self.seed_weights.toarray(), device=self.device)
+        return self.sharing.mixture.word_table(self.model, seeds)
+
+    def allowed(self, matrix: sparse.csr_array) -> NDArray[np.bool_]:
+        """Documents x topics: false where a negative seed rules the topic out."""
+        if not self._negative_seeds.nnz:
+            return np.ones((matrix.shape[0], len(self.names)), bool)
+        return (matrix @ self._negative_seeds).toarray() == 0
+
     def count(self, dataset: Dataset) -> Counts:
         return dataset.counts(self.vocabulary.rules, self.patterns)
 
@@ -63,14 +91,14 @@ class Fit:
     def proportions(
         self, matrix: sparse.csr_array, texts: Iterable[str] | None = None
     ) -> NDArray[np.float32]:
-        """The answer for one batch. Without `texts`, a document is its words in any order."""
+        """The model's own answer for one batch. Without `texts`, a document is its words in any order."""
         if texts is None:
             texts = map(Input(matrix, True, self.vocabulary.words).text, range(matrix.shape[0]))
         counts = SparseMatrix.from_scipy(matrix, self.device)
         inputs = {"texts": list(texts)} if "texts" in self.model.uses else {}
-        if self._negative_seeds is None:
+        if not self._negative_seeds.nnz:
             return self.model.proportions(counts, **inputs).cpu().numpy()
-        ruled_out = torch.as_tensor((matrix @ self._negative_seeds).toarray() > 0, device=self.device)
+        ruled_out = torch.as_tensor(~self.allowed(matrix), device=self.device)
         logits = self.model.logits(counts, **inputs).masked_fill(ruled_out, -torch.inf)
         return logits.softmax(1).nan_to_num().cpu().numpy()
 
@@ -103,7 +131,10 @@ class Fit:
         return [seeds.get(word, self.vocabulary.words[word]) for word in words]
 
     @cached_property
-    def _negative_seeds(self) -> sparse.csr_array | None:
-        table = sparse.csr_array(self.seeds.weights(self.vocabulary, negative=True))
+    def _negative_seeds(self) -> sparse.csr_array:
+        return self._seed_table(negative=True)
+
+    def _seed_table(self, negative: bool) -> sparse.csr_array:
+        table = sparse.csr_array(self.seeds.weights(self.vocabulary, negative))
         table.resize(self.word_scores.shape)
-        return table if table.nnz else None
+        return table

@@ -18,6 +18,7 @@ from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
 from seedtopic.core.kinds.base import History
 from seedtopic.core.monitor import Monitor, Score
+from seedtopic.core.passages import Splitting, split, word_counts
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import repeatable
@@ -26,6 +27,7 @@ from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.patterns import find_patterns
+from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
 from seedtopic.errors import SeedTopicError
 
@@ -53,12 +55,21 @@ def fit(
     wanted = free_topics_wanted(recipe, seeds, config.unseeded)
     warn_of_inputs(model, guidance.given)
     counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
+    splitting = _splitting(recipe, dataset, counts.rules, rows)
+    owners = np.arange(len(dataset))  # the document of each row of the counts
+    if splitting.in_training:
+        training = owners if rows is None else np.asarray(rows, np.intp)
+        passages = split(dataset, training, recipe.sharing.splitter, splitting, counts.rules)
+        counts = passages.dataset.counts(counts.rules, find_patterns(seeds.terms, counts.rules))
+        owners, rows = passages.documents, None
+        logger.info("Cut %s documents into %s passages", f"{len(training):,}", f"{len(counts):,}")
     chosen = _rows_to_learn_from(recipe, counts, rows, seeds, config.random_state)
     vocabulary, corpus, chosen = _training_corpus(recipe, counts, chosen, seeds, device)
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
     logger.info(
-        "Fitting %s documents with %s distinct words on %s",
+        "Fitting %s %s with %s distinct words on %s",
         f"{len(chosen):,}",
+        "passages" if splitting.in_training else "documents",
         f"{len(vocabulary):,}",
         device,
     )
@@ -75,7 +86,10 @@ def fit(
     def as_fit(history: History) -> Fit:
         with torch.no_grad():
             word_scores = recipe.ranking(model.eval(), corpus).cpu().numpy()
-        return Fit(model, vocabulary, seeds, word_scores, history, provenance, chosen)
+        whole = None if splitting.in_training else chosen
+        return Fit(
+            model, vocabulary, seeds, word_scores, history, provenance, recipe.sharing, splitting, whole
+        )
 
     score_so_far = (lambda name: validate(as_fit({}), name)) if validate else None
     monitor = replace(monitor or Monitor(), validate=score_so_far, validation={})
@@ -86,7 +100,7 @@ def fit(
             sequences=lambda: vocabulary.sequences(counts.take(chosen)),
             seeded_names=list(seeds.topics),
             monitor=monitor,
-            **declared.inputs(dataset, chosen, config.files),
+            **declared.inputs(dataset, owners[chosen], config.files),
             **_tensors(recipe, guidance.only(usable_inputs(model)), vocabulary, chosen, len(counts), device),
         )
         if wanted != 0:
@@ -110,6 +124,17 @@ def count_for_seeds(
     """All documents' counts, as a fit on `rows` reads them."""
     rules = dataset.rules(language, whitespace=preprocessing.whitespace, stem=preprocessing.stem, rows=rows)
     return dataset.counts(rules, find_patterns(seeds.terms, rules))
+
+
+def _splitting(recipe: Recipe, dataset: Dataset, rules: TextRules, rows: Sequence[int] | None) -> Splitting:
+    if isinstance(recipe.passages, int) and dataset.source.columns is not None:
+        raise SeedTopicError("A count matrix has no word order, so it cannot be cut. Leave out passages.")
+    lengths = word_counts(dataset, rules)
+    if "links" in recipe.model.uses:  # they join whole documents
+        lengths = lengths[:0]
+    elif rows is not None:
+        lengths = lengths[rows]
+    return Splitting.choose(recipe.passages, recipe.sharing.splitter, lengths)
 
 
 def _rows_to_learn_from(

@@ -27,6 +27,8 @@ def _migrate_from_2(manifest: Manifest, tensors: Tensors) -> None:
     parameters, stem = manifest["provenance"]["parameters"], "Preprocessing.stem = True"
     parameters["stem"] = stem in parameters["bindings"]
     parameters["bindings"] = [binding for binding in parameters["bindings"] if binding != stem]
+    # Documents were read whole, and the model's own answer was their shares.
+    manifest["sharing"], manifest["splitting"] = {"component": "Sharing", "arguments": {}}, {}
 
     model = manifest["model"]
     if model["component"] == "SeedMatch":

@@ -11,6 +11,11 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
+def find_name(name: str, names: Collection[str]) -> str | None:
+    """The name itself, or else the first that has its key."""
+    return name if name in names else next((n for n in names if name_key(n) == name_key(name)), None)
+
+
 def with_free_names(seeded: Collection[str], topics: int) -> list[str]:
     """The names of all `topics`, of which the first are seeded."""
     return [*seeded, *(f"unseeded-{number}" for number in range(1, topics - len(seeded) + 1))]

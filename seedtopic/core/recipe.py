@@ -6,6 +6,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from seedtopic.core.kinds import FreeTopics, Model, Ranking
 from seedtopic.core.must_links import MustLinks
+from seedtopic.core.sharing import Sharing
 from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.registry import lookup, register
 
@@ -14,7 +15,8 @@ from seedtopic.registry import lookup, register
 class Recipe:
     """The root of every config: a model, the steps around it, and the default number of free topics.
 
-    From a corpus of over `most_documents`, the model learns on a sample of that size.
+    From a corpus of over `most_documents`, the model learns on a sample of that size. `passages` says
+    whether long documents are cut: 'auto', 'off', or the number of words in a passage.
     """
 
     def __init__(
@@ -26,6 +28,8 @@ class Recipe:
         most_documents: PositiveInt | None = None,
         must_links: MustLinks | None = None,
         free_topics: FreeTopics | None = None,
+        passages: PositiveInt | Literal["auto", "off"] = "off",
+        sharing: Sharing | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
@@ -34,3 +38,5 @@ class Recipe:
         self.most_documents = most_documents
         self.must_links = must_links or MustLinks()
         self.free_topics = free_topics or lookup("SeedlessClusters").cls()
+        self.passages = passages
+        self.sharing = sharing or Sharing()

@@ -13,6 +13,7 @@ from seedtopic import __version__
 from seedtopic.core.fitted import Fit
 from seedtopic.core.kinds import Model
 from seedtopic.core.migrations import migrate
+from seedtopic.core.passages import Splitting
 from seedtopic.core.problem import Shape
 from seedtopic.core.runtime import PrivateRandomState
 from seedtopic.core.seeds import Seeds
@@ -43,6 +44,8 @@ def model_files(fitted: Fit) -> dict[str, bytes]:
         "format_version": FORMAT_VERSION,
         "seedtopic_version": __version__,
         "model": to_spec(fitted.model),
+        "sharing": to_spec(fitted.sharing),
+        "splitting": asdict(fitted.splitting),
         "seeds": fitted.seeds.as_typed() or None,
         "provenance": fitted.provenance,
         "text_rules": asdict(fitted.vocabulary.rules),
@@ -92,7 +95,9 @@ def _read(folder: Path, device: torch.device) -> Fit:
     model.to(device)
     vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
     seeds = Seeds.parse(manifest["seeds"], vocabulary.rules.edition)
-    return Fit(model.eval(), vocabulary, seeds, word_scores, manifest["history"], manifest["provenance"])
+    history, provenance = manifest["history"], manifest["provenance"]
+    sharing, splitting = from_spec(manifest["sharing"]), Splitting(**manifest["splitting"])
+    return Fit(model.eval(), vocabulary, seeds, word_scores, history, provenance, sharing, splitting)
 
 
 def _digest(manifest: dict[str, Any], weights: bytes) -> str:

@@ -52,6 +52,11 @@ class Evidence:
         return self.assignments.proportions[self.assignments.status == Status.OK]
 
     @cached_property
+    def probabilities(self) -> NDArray[np.float32]:
+        """Those of the documents that have a topic."""
+        return self.assignments.probabilities[self.assignments.status == Status.OK]
+
+    @cached_property
     def answers(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]] | None:
         """The labelled rows, with their true and their given seeded topic. Any other is -1."""
         topics = list(self.fitted.seeds.topics)

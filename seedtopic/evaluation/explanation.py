@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from seedtopic.core.assignments import Assignments, Status
 from seedtopic.core.fitted import Fit
 from seedtopic.core.text.literals import Literals
 from seedtopic.core.text.patterns import Matcher
@@ -39,8 +40,14 @@ class Explanation:
 
 
 @torch.no_grad()
-def explain(fitted: Fit, text: str, proportions: NDArray[np.float32], topic: str) -> Explanation:
-    """A model without a posterior for each word leaves every span without a topic."""
+def explain(assignments: Assignments, row: int, text: str) -> Explanation:
+    """Of this row's text, or a part of it. Only a model with a posterior for each word gives words topics."""
+    fitted, proportions, probabilities = (
+        assignments.fit,
+        assignments.proportions[row],
+        assignments.probabilities[row],
+    )
+    topic = fitted.names[probabilities.argmax()] if assignments.status[row] == Status.OK else ""
     pieces = list(Literals(fitted.patterns, fitted.vocabulary.rules).spans(text))
     spans = [Span(piece) for piece, _ in pieces]
     positions = _positions(fitted, [word or "" for _, word in pieces])
@@ -53,7 +60,7 @@ def explain(fitted: Fit, text: str, proportions: NDArray[np.float32], topic: str
                 known, *(side.tolist() for side in posterior.max(1)), strict=True
             ):
                 spans[at] = Span(spans[at].text, fitted.names[best], probability)
-    return Explanation(topic, float(proportions.max()) if topic else 0.0, spans, fitted.names)
+    return Explanation(topic, float(probabilities.max()) if topic else 0.0, spans, fitted.names)
 
 
 def _positions(fitted: Fit, words: list[str]) -> NDArray[np.int32]:

@@ -70,7 +70,9 @@ def write_pyfunc(files: Mapping[str, bytes], folder: Path) -> None:
         for name, content in files.items():
             (data / name).write_bytes(content)
         fitted = read_model(data, torch.device("cpu"))
-        plugins = [plugin for plugin in plugins_behind(fitted.model) if _registered_by(plugin)]
+        plugins = [
+            plugin for plugin in plugins_behind([fitted.model, fitted.sharing]) if _registered_by(plugin)
+        ]
         modules = {_importable_name(plugin): _registered_by(plugin) for plugin in plugins}
         (data / _PLUGINS).write_text(json.dumps(modules))
         mlflow.pyfunc.save_model(
@@ -106,7 +108,7 @@ def _signature(fitted: Fit) -> Any:
 
 def _requirements(fitted: Fit, plugins: list[Plugin]) -> list[str]:
     rules = fitted.vocabulary.rules
-    extras = {getattr(part, "extra", None) for part in parts_of(fitted.model)}
+    extras = {getattr(part, "extra", None) for part in parts_of([fitted.model, fitted.sharing])}
     extras.add(_SEGMENTER_EXTRAS.get(rules.language) if rules.tokens == "segments" else None)
     wanted = ",".join(sorted(filter(None, extras)))
     requirements = [f"seedtopic[{wanted}]=={__version__}" if wanted else f"seedtopic=={__version__}"]

@@ -47,6 +47,7 @@ def load_config(
     bindings: Sequence[str] | None = (),
     *,
     unseeded: object = None,
+    passages: object = None,
     language: object = "auto",
     stem: object = False,
     random_state: object = 0,
@@ -55,6 +56,9 @@ def load_config(
     free_topics: Any = unseeded
     if unseeded not in (None, "auto"):
         free_topics = require_whole('unseeded, if not "auto",', unseeded, lowest=0)
+    passage_size: Any = passages
+    if passages not in (None, "auto", "off"):
+        passage_size = require_whole('passages, if not "auto" or "off",', passages, lowest=1)
     if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
         random_state = int.from_bytes((random_state or np.random.default_rng()).bytes(4))
     return Config(
@@ -65,6 +69,7 @@ def load_config(
         language_code(language),
         bool(stem),
         require_whole("random_state", random_state, lowest=0),
+        passages=passage_size,
     )
 
 

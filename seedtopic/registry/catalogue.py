@@ -27,6 +27,10 @@ KINDS = (
     "optimizer",
     "schedule",
     "ranking",
+    "splitter",
+    "roll_up",
+    "mixture",
+    "tagger",
     "metric",
     "settings",
 )

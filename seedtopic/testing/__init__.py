@@ -12,12 +12,14 @@ from seedtopic.components.trainer import Trainer
 from seedtopic.core.kinds import LossSource
 from seedtopic.core.runtime import repeatable
 from seedtopic.registry import Entry, entries, lookup
-from seedtopic.testing import models, network, refining, training
+from seedtopic.testing import models, network, refining, sharing, training
 from seedtopic.testing.samples import sample_problem, sample_texts, with_declared
 
 __all__ = ["check_component", "instantiate", "sample_problem", "sample_texts"]
 _CPU = torch.device("cpu")
-_CONTRACTS = models.CONTRACTS | network.CONTRACTS | refining.CONTRACTS | training.CONTRACTS
+_CONTRACTS = (
+    models.CONTRACTS | network.CONTRACTS | refining.CONTRACTS | sharing.CONTRACTS | training.CONTRACTS
+)
 _USUAL_PARTS = {
     "encoder": "MeanEmbeddings",
     "word_encoder": "FeedForwardWords",

@@ -17,6 +17,7 @@ from seedtopic.core.kinds.refining import (
     Vectors,
     View,
 )
+from seedtopic.core.kinds.sharing import Mixture, PassageSplitter, RollUp, Shares, Tagger
 from seedtopic.core.kinds.step import Step
 from seedtopic.core.kinds.training import Optimizer, Schedule
 
@@ -29,19 +30,24 @@ __all__ = [
     "Encoding",
     "FreeTopics",
     "LossSource",
+    "Mixture",
     "Model",
     "Network",
     "Optimizer",
+    "PassageSplitter",
     "Posterior",
     "Ranking",
     "Refined",
     "Refinement",
     "Regularizer",
+    "RollUp",
     "Schedule",
     "Scorer",
+    "Shares",
     "Step",
     "Strengths",
     "Supervision",
+    "Tagger",
     "Targets",
     "Vectors",
     "View",

@@ -52,6 +52,10 @@ class Input:
             return " ".join(token for token in document if isinstance(token, str))
         return document if isinstance(document, str) else ""
 
+    def part(self, row: int, start: int, stop: int) -> str:
+        """These characters of a text, or these tokens of a list."""
+        return Input([self.documents[row][start:stop]]).text(0) if stop else ""
+
     def sample(self, rows: Sequence[int] | None = None) -> str:
         """A few thousand characters from all over the documents, to detect their language."""
         rows = range(len(self)) if rows is None else rows

@@ -26,6 +26,7 @@ _MARKUP = (
     r"(?is)<(?:script|style)\b[^<>]*>.*?</(?:script|style)>|<!--.*?-->|<!doctype[^<>]*>"
     r"|</?[a-z][a-z0-9:]*(?:\s[^<>=]*=[^<>]*)?\s*/?>"
 )
+_MARK = "\ufdd0"  # Unicode sets it aside for a program's own use
 _NOT_TEXT = regex.compile(r"(?:https?://|\bwww\.)[!-~]+|\x1b\[[0-9;]*m")
 _PUNCTUATION = ",.;:!?()[]\"'"
 _ESCAPE = regex.compile(r"&#?\w{1,32};")
@@ -94,6 +95,16 @@ def without_markup(texts: pa.StringArray) -> pa.StringArray:
     data = texts.buffers()[2]
     has_tags = data is not None and (np.frombuffer(data, np.uint8) == ord("<")).any()
     return pc.replace_substring_regex(texts, _MARKUP, " ") if has_tags else texts
+
+
+def blank_markup(text: str) -> str:
+    """With a space for each character that `without_markup` drops, so that the others keep their places."""
+    if "<" not in text:
+        return text
+    # Arrow cannot say where it matched, so it sets each match between two marks that no text needs.
+    unmarked = as_strings([text.replace(_MARK, " ")])
+    parts = pc.replace_substring_regex(unmarked, _MARKUP, rf"{_MARK}\0{_MARK}")[0].as_py().split(_MARK)
+    return "".join(" " * len(part) if place % 2 else part for place, part in enumerate(parts))
 
 
 def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:

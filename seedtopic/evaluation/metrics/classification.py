@@ -37,7 +37,7 @@ class Calibration(Metric):
         if evidence.answers is None:
             return {} if evidence.labels is None else {"calibration_error": None}
         rows, truth, given = evidence.answers
-        confidence = evidence.assignments.proportions[rows].max(axis=1)
+        confidence = evidence.assignments.probabilities[rows].max(axis=1)
         return {"calibration_error": calibration_error(confidence[given >= 0], (truth == given)[given >= 0])}
 
 

@@ -35,7 +35,7 @@ def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> str:
     fitted, assignments = evidence.fitted, evidence.assignments
     sizes, positions = assignments.sizes(), assignments.positions()
     by_topic = {outcome.topic: outcome for outcome in outcomes}
-    overlap = second_choices(evidence.proportions)
+    overlap = second_choices(evidence.probabilities)
     each = max(1, min(3, _MOST_EXAMPLES // (2 * len(fitted.names))))
     topics = describe_topics(fitted)
     for position, topic in enumerate(topics):
@@ -56,7 +56,7 @@ def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> str:
         topics=topics,
         documents=len(assignments),
         unsorted={name: size for name, size in sizes.items() if name not in fitted.names},
-        confident=float((evidence.proportions.max(axis=1) >= 0.8).sum() / max(len(assignments), 1)),
+        confident=float((evidence.probabilities.max(axis=1) >= 0.8).sum() / max(len(assignments), 1)),
         overlap=overlap if len(topics) <= _MOST_TOPICS_IN_A_GRID else None,
         has_word_topics=any(any(True for _ in example) for example in examples),
         curves=training_curves(fitted.history),
@@ -95,7 +95,7 @@ def _example_rows(evidence: Evidence, rows: NDArray[np.intp], count: int) -> tup
         lengths = counts.matrix.indptr[rows + 1] - counts.matrix.indptr[rows]
         shortest, longest = np.quantile(lengths, [0.2, 0.7], method="nearest")
         rows = rows[(lengths >= shortest) & (lengths <= longest)]
-    best_two = np.sort(evidence.assignments.proportions[rows], axis=1)[:, -2:]
+    best_two = np.sort(evidence.assignments.probabilities[rows], axis=1)[:, -2:]
     chosen: dict[str, int] = {}
     found = []
     for scores, wanted in ((best_two[:, -1], min(count, (len(rows) + 1) // 2)), (best_two[:, 0], count)):
@@ -108,14 +108,11 @@ def _example_rows(evidence: Evidence, rows: NDArray[np.intp], count: int) -> tup
 
 
 def _example(evidence: Evidence, row: int) -> Example:
-    text, shares = evidence.assignments.dataset.source.text(row), evidence.assignments.proportions[row]
+    text, chances = evidence.assignments.dataset.source.text(row), evidence.assignments.probabilities[row]
     words = " ".join(text[: 10 * _EXCERPT_CHARACTERS].split())
     excerpt = words if len(words) <= _EXCERPT_CHARACTERS else words[:_EXCERPT_CHARACTERS].rsplit(" ", 1)[0]
-    names, order = evidence.fitted.names, np.argsort(-shares, kind="stable")
-    explanation, second = (
-        explain(evidence.fitted, excerpt, shares, names[order[0]]),
-        order[min(1, len(order) - 1)],
-    )
+    names, order = evidence.fitted.names, np.argsort(-chances, kind="stable")
+    explanation, second = explain(evidence.assignments, row, excerpt), order[min(1, len(order) - 1)]
     ids = evidence.assignments.dataset.ids
     name = str(row + 1 if ids is None else ids[row])[:80]
-    return Example(name, explanation, len(excerpt) < len(words), names[second], float(shares[second]))
+    return Example(name, explanation, len(excerpt) < len(words), names[second], float(chances[second]))

@@ -1,0 +1,48 @@
+"""The user's own columns, on their way into a table of results."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from seedtopic.core.dataset import Dataset
+from seedtopic.core.names import name_key
+from seedtopic.core.text.tokenizer import as_strings
+
+Keep = Sequence[str] | Literal["all"]
+_PREFIX = "input_"
+
+
+def kept_columns(dataset: Dataset, keep: Keep) -> dict[str, pa.Array]:
+    """The ids are in every table, so a column `id` that holds them is not repeated."""
+    names = dataset.columns if keep == "all" else [keep] if isinstance(keep, str) else keep
+    columns = {name: dataset.column(name) for name in names}
+    return {
+        name: _as_array(cells)
+        for name, cells in columns.items()
+        if name_key(name) != "id" or cells != dataset.ids
+    }
+
+
+def beside(own: Iterable[str], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """These columns under names that differ from our `own`: the user's `status` becomes `input_status`."""
+    ours, renamed = set(map(name_key, own)), {}
+    taken = ours | set(map(name_key, columns))
+    for name, cells in columns.items():
+        if name_key(name) in ours:
+            while name_key(name) in taken:
+                name = _PREFIX + name
+            taken.add(name_key(name))
+        renamed[name] = cells
+    return renamed
+
+
+def _as_array(cells: Sequence[Any]) -> pa.Array:
+    """Numbers and dates stay what they are. A mixture of kinds becomes text."""
+    try:
+        array = pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, UnicodeEncodeError, OverflowError):
+        array = None
+    if array is None or pa.types.is_nested(array.type):
+        return as_strings([None if cell is None else str(cell) for cell in cells])
+    return array

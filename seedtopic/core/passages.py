@@ -1,0 +1,116 @@
+"""Long documents as passages: which are cut, and the dataset of their pieces."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seedtopic.core.dataset import Dataset
+from seedtopic.core.kinds import PassageSplitter
+from seedtopic.core.text.inputs import Input
+from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.tokenizer import as_strings, blank_markup
+from seedtopic.errors import SeedTopicError
+from seedtopic.registry import to_spec
+
+PassageChoice = int | Literal["auto", "off"]
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """How a model cuts documents. It is fixed by the fit, and saved with it."""
+
+    words: int | None = None
+    """The size of a passage, or None if nothing is cut."""
+    longest_whole: int = 0
+    """A document of more words is cut."""
+    in_training: bool = False
+    """Whether the model learned from passages."""
+
+    @classmethod
+    def choose(cls, wanted: PassageChoice, splitter: PassageSplitter, lengths: NDArray[np.int64]) -> Self:
+        """For training documents of these lengths. Without any, the fit can learn only from whole ones."""
+        if wanted == "off":
+            return cls()
+        words, filled = splitter.words if wanted == "auto" else wanted, lengths[lengths > 0]
+        in_training = len(filled) > 0 and (wanted != "auto" or np.median(filled) > splitter.long_corpus)
+        if wanted == "auto" and not in_training:
+            return cls(words, splitter.long_document, False)
+        return cls(words, words * 3 // 2, bool(in_training))  # from there on, a length rounds to two passages
+
+    def pieces(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The number of passages to aim for in documents of these lengths."""
+        pieces = np.ones_like(lengths)
+        if self.words is not None:
+            is_long = lengths > self.longest_whole
+            pieces[is_long] = np.rint(lengths[is_long] / self.words).clip(1)
+        return pieces
+
+
+@dataclass(frozen=True, eq=False)
+class Passages:
+    """The passages of some documents, in order. Together, those of a document are all of it."""
+
+    documents: Rows
+    """The row of each passage's document."""
+    starts: Rows
+    stops: Rows
+    """Characters of a text, or places in a list of tokens."""
+    dataset: Dataset
+    """Their texts, without markup."""
+
+
+def word_counts(dataset: Dataset, rules: TextRules) -> NDArray[np.int64]:
+    """The number of words in each document that could be cut. Counts in a matrix have no order, so 0."""
+    tokens = dataset.counts(rules).tokens
+    return np.zeros(len(dataset), np.int64) if tokens is None else np.diff(tokens.offsets).astype(np.int64)
+
+
+def split(
+    dataset: Dataset, rows: Rows, splitter: PassageSplitter, splitting: Splitting, rules: TextRules
+) -> Passages:
+    """Cut these documents. A short one is a single passage."""
+    key = json.dumps(to_spec(splitter)), splitting, rules, rows.tobytes()
+    return dataset.remembered(key, lambda: _split(dataset, rows, splitter, splitting, rules))
+
+
+def _split(
+    dataset: Dataset, rows: Rows, splitter: PassageSplitter, splitting: Splitting, rules: TextRules
+) -> Passages:
+    source, texts = dataset.source, []
+    documents: list[int] = []
+    starts: list[int] = []
+    stops: list[int] = []
+    for row, pieces in zip(rows.tolist(), splitting.pieces(word_counts(dataset, rules)[rows]), strict=True):
+        document = _readable(source, row, rules)
+        if pieces == 1:
+            cuts = [0]
+        elif isinstance(document, str):
+            cuts = splitter(document, int(pieces), rules.language).tolist()
+        else:
+            cuts = (np.arange(pieces) * len(document) // pieces).tolist()
+        ends = [*cuts[1:], len(document)]
+        texts += [document[start:stop] for start, stop in zip(cuts, ends, strict=True)]
+        documents += [row] * len(cuts)
+        starts += cuts
+        stops += ends
+    return Passages(
+        np.array(documents, np.intp),
+        np.array(starts, np.intp),
+        np.array(stops, np.intp),
+        Dataset(Input(texts, source.pretokenized)),
+    )
+
+
+def _readable(source: Input, row: int, rules: TextRules) -> str | Sequence[Any]:
+    """A document with every character in its place. A cut inside a tag would turn the tag into words."""
+    if source.columns is not None:
+        raise SeedTopicError("A count matrix has no word order, so it has no passages.")
+    if source.pretokenized:
+        return source.documents[row] if hasattr(source.documents[row], "__len__") else []
+    text = as_strings([source.text(row)])[0].as_py()
+    return text if rules.tokens == "whitespace" else blank_markup(text)

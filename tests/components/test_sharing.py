@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.testing import assert_close
+
+from seedtopic.components.mixtures.words import WordMixture, led_by
+from seedtopic.components.roll_ups.context import ContextRollUp
+from seedtopic.components.splitters.sentences import SentencePassages
+from seedtopic.components.taggers.shares import ShareTagger
+from seedtopic.core.kinds import Shares
+from seedtopic.core.text.tokenizer import as_strings, blank_markup, without_markup
+from support import as_sparse
+
+
+def cut(text, passages, language="en", **settings):
+    starts = SentencePassages(**settings)(text, passages, language).tolist()
+    return [text[start:stop] for start, stop in zip(starts, [*starts[1:], None], strict=True)]
+
+
+def test_cuts_move_to_sentences_and_else_to_words():
+    text = "We saw Mr. Smith at the old mill today. He left. It rained on and on for a week."
+    assert cut(text, 2) == [text[:40], "He left. It rained on and on for a week."]
+    assert cut("aa bb cc dd ee ff", 3) == ["aa bb ", "cc dd ", "ee ff"]
+    assert cut("Aa. Bb cc dd ee ff gg", 2, reach=0.1) == ["Aa. Bb cc ", "dd ee ff gg"]
+    assert cut("今天下雨了。我们在家看书。", 2, "zh") == ["今天下雨了。", "我们在家看书。"]
+    assert cut("一二三四五六", 3, "zh") == ["一二", "三四", "五六"]
+
+
+def test_sentences_are_found_all_through_a_long_text():
+    assert {passage[:4] for passage in cut("Once upon a time it rained. " * 700, 290)} == {"Once"}
+
+
+@given(st.text('ab .\n"?é。😀\0', min_size=1).filter(str.strip), st.integers(1, 30))
+def test_passages_are_the_text_and_none_is_blank(text, passages):
+    pieces = cut(text, passages)
+    assert "".join(pieces) == text
+    assert len(pieces) <= passages
+    assert all(piece.strip() for piece in pieces)
+
+
+@given(st.lists(st.sampled_from(["<p>", "<a b='c d'>", "<!--", "-->", "<", "é", " ", "word"])).map("".join))
+def test_blanking_markup_keeps_the_words_and_their_places(text):
+    blanked = blank_markup(text)
+    assert blanked.split() == without_markup(as_strings([text]))[0].as_py().split()
+    assert all(new in (old, " ") for old, new in zip(text, blanked, strict=True))
+
+
+def test_one_round_of_rolling_up():
+    passages, lengths = torch.tensor([[0.8, 0.2], [0.4, 0.6]]), as_sparse([[30, 10]])
+    assert_close(ContextRollUp(rounds=0)(passages, lengths)[0].proportions, torch.tensor([[0.7, 0.3]]))
+    # The prior is (.7, .3). With two passages the chain can be summed out exactly.
+    chain = 0.5 * np.eye(2) + 0.5 * np.array([0.7, 0.3])
+    joint = np.outer([0.7 * 0.8, 0.3 * 0.2], [0.4, 0.6]) * chain
+    expected = np.array([joint.sum(1), joint.sum(0)]) / joint.sum()
+    shares, beliefs = ContextRollUp(rounds=1, stickiness=0.5, floor=0.0)(passages, lengths)
+    np.testing.assert_allclose(beliefs, expected, rtol=1e-5)
+    np.testing.assert_allclose(shares.proportions[0], [0.75, 0.25] @ expected, rtol=1e-5)
+
+
+def test_one_round_of_the_word_mixture():
+    mixture = WordMixture(rounds=1, doubt=0.5, prior_words=2.0)
+    table, probabilities = torch.tensor([[0.8, 0.2], [0.1, 0.9]]), torch.tensor([[1.0, 0.0]])
+    # Theta starts at (.75, .25), so the words are 12/13 and 1/4 on the first topic.
+    first = (3 * 12 / 13 + 1 / 4 + 2) / 6
+    shares = mixture(as_sparse([[3, 1]]), probabilities, torch.ones(1, 2, dtype=torch.bool), table)
+    assert_close(shares, torch.tensor([[first, 1 - first]]))
+
+
+def test_the_main_topic_is_raised_only_as_far_as_needed():
+    shares = led_by(torch.tensor([[0.2, 0.7, 0.1]] * 2), torch.tensor([0, 1]))
+    assert_close(shares, torch.tensor([[7 / 15, 7 / 15, 1 / 15], [0.2, 0.7, 0.1]]), atol=1e-4, rtol=0)
+    assert shares[0, 0] > shares[0, 1]
+
+
+@pytest.mark.parametrize(("seeds", "tags"), [([0, 0, 0, 0], [1, 1, 0, 0]), ([0, 0, 1, 1], [1, 1, 1, 0])])
+def test_a_seed_lowers_the_share_that_a_topic_needs(seeds, tags):
+    proportions = torch.tensor([[0.5, 0.35, 0.1, 0.05]])
+    given = ShareTagger(0.3, 0.08)(Shares(proportions, proportions), torch.tensor([seeds]))
+    assert given[0].int().tolist() == tags

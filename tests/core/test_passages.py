@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+
+from seedtopic import Dataset, SeededTopicModel, SeedTopicError
+from seedtopic.core import scoring
+from support import SEEDS, THEMES, planted
+
+RANDOM = np.random.default_rng(0)
+
+
+def sentences(theme, count):
+    """Each has ten words."""
+    return " ".join(
+        " ".join(RANDOM.choice(THEMES[theme].split(), 10)).capitalize() + "." for _ in range(count)
+    )
+
+
+def speeches(count=30):
+    """Long texts in which the three themes have unlike shares."""
+    sizes = 4 * RANDOM.multinomial(12, [1 / 3] * 3, count)
+    return [" ".join(map(sentences, SEEDS, row)) for row in sizes], sizes / 48
+
+
+TEXTS, SHARES = speeches()
+
+
+@pytest.fixture(scope="module")
+def long_model():
+    return SeededTopicModel(SEEDS, unseeded=0, device="cpu").fit(TEXTS)
+
+
+def test_long_documents_get_their_true_shares_with_no_option(long_model, tmp_path):
+    long_model.save(tmp_path)
+    np.testing.assert_allclose(long_model.transform(TEXTS), SHARES, atol=0.07)
+    np.testing.assert_array_equal(
+        SeededTopicModel.load(tmp_path).transform(TEXTS), long_model.transform(TEXTS)
+    )
+
+
+def test_a_document_scores_the_same_in_any_batch(long_model, monkeypatch):
+    texts = [TEXTS[0], "late parcel", "", "unheard " * 400, *TEXTS[1:4]]
+    together = long_model.assign(texts).table()
+    assert together["status"].to_pylist()[:4] == ["ok", "ok", "empty", "no-known-words"]
+    monkeypatch.setattr(scoring, "_BATCH", 3)
+    assert long_model.assign(texts).table() == together
+    assert long_model.assign(texts[4:5]).table(["5"]) == together[4:5]
+
+
+@pytest.mark.parametrize("size", [1, 10], ids=["read whole", "as passages"])
+def test_a_model_of_short_texts_gives_a_mixed_one_its_shares(model, size):
+    answer = model.assign([f"{sentences('billing', 7 * size)} {sentences('login', 3 * size)}"])
+    np.testing.assert_allclose(answer.proportions, [[0.7, 0, 0.3]], atol=0.04)
+    [row] = answer.table().to_pylist()
+    assert (row["topic"], row["topics"]) == ("billing", "billing; login")
+    assert row["confidence"] > 0.75
+
+
+def test_counts_get_their_shares_without_an_order(model):
+    vectorizer = CountVectorizer()
+    counts, words = vectorizer.fit_transform(TEXTS), vectorizer.get_feature_names_out()
+    assert np.abs(model.transform(counts, vocabulary=words) - SHARES).mean() < 0.02
+    with pytest.raises(SeedTopicError, match="no word order"):
+        SeededTopicModel(SEEDS, passages=40).fit(counts, vocabulary=words)
+
+
+def test_a_sentence_gets_every_topic_that_it_names(model):
+    texts = ["The parcel came but the invoice was wrong and so was my password", "tax and fee", "unheard"]
+    assert list(map(sorted, model.predict_topics(texts))) == [sorted(SEEDS), ["billing"], []]
+    assert model.predict_topics(["invoice, password, password reset"]) == [["login", "billing"]]
+
+
+def test_a_free_topic_is_not_among_the_topics():
+    model = SeededTopicModel(SEEDS, unseeded=1).fit(planted(themes=tuple(THEMES))[0])
+    assert model.predict_topics(["tulip compost hedge", "tulip compost hedge parcel"]) == [[], ["delivery"]]
+
+
+def test_passages_have_their_place_and_topic(model):
+    first, second = f"<p class='é😀 parcel'>{sentences('billing', 20)}</p> ", sentences("login", 20)
+    dataset = Dataset([first + second, "late parcel", None], ["long", "short", "none"], {"year": [1, 2, 3]})
+    *rows, short, none = model.passage_table(dataset, keep="all").to_pylist()
+    assert "".join(row["text"] for row in rows) == first + second
+    for row in rows:
+        assert (row["id"], row["year"], row["text"]) == (
+            "long",
+            1,
+            (first + second)[row["start"] : row["end"]],
+        )
+        assert row["topic"] == ("billing" if row["start"] + row["end"] < 2 * len(first) else "login")
+    assert [short[name] for name in ("id", "topic", "start", "end")] == ["short", "delivery", 0, 11]
+    assert (none["status"], none["text"]) == ("empty", "")
+
+
+def test_a_cut_does_not_turn_markup_into_words(model):
+    text = f"{sentences('billing', 15)} <!-- {sentences('delivery', 30)} --> {sentences('billing', 15)}"
+    assert model.transform([text])[0, 0] > 0.99
+
+
+def test_token_lists_are_cut_too(long_model):
+    tokens = [text.replace(".", "").split() for text in TEXTS]
+    np.testing.assert_allclose(long_model.transform(tokens), SHARES, atol=0.07)
+    last = long_model.passage_table(tokens[:1]).to_pylist()[-1]
+    assert (last["end"], last["text"]) == (480, " ".join(tokens[0][last["start"] :]))
+
+
+@pytest.mark.parametrize(("passages", "rows"), [("off", 1), (120, 4), (20, 24)])
+def test_the_option_sets_the_size(passages, rows):
+    model = SeededTopicModel(SEEDS, config="seed-em", unseeded=0, passages=passages).fit(TEXTS)
+    assert len(model.passage_table(TEXTS[:1])) == rows
+
+
+@pytest.mark.parametrize("passages", [0, "on", True, 2.5])
+def test_a_wrong_size_is_refused(passages):
+    with pytest.raises(SeedTopicError, match="passages, if not"):
+        SeededTopicModel(SEEDS, passages=passages).fit(TEXTS)
+
+
+def test_only_the_chosen_rows_are_learned_from():
+    texts = [*TEXTS[:10], *(sentences("garden", 40) for _ in range(5))]
+    model = SeededTopicModel(SEEDS, config="seed-em", unseeded=0).fit(texts, rows=range(10))
+    assert "tulip" not in model.vocabulary_
+
+
+def test_a_negative_seed_rules_its_topic_out_of_the_whole_document():
+    seeds = SEEDS | {"billing": ["invoice", "refund", "-captcha"]}
+    model = SeededTopicModel(seeds, config="seed-em", unseeded=0).fit(planted()[0])
+    texts = ["invoice fee captcha", f"{sentences('billing', 40)} Captcha."]
+    assert not model.transform(texts)[:, 0].any()
