@@ -13,6 +13,7 @@ import torch
 from seedtopic import __version__
 from seedtopic.core.assignments import assign
 from seedtopic.core.dataset import Dataset
+from seedtopic.core.files.columns import Column
 from seedtopic.core.fitted import Fit
 from seedtopic.core.runtime import choose_device
 from seedtopic.core.storage import MODEL_FOLDER, read_model
@@ -38,10 +39,11 @@ class TopicPredictor:
 
     def predict(self, model_input: Any, params: object = None) -> Any:
         """From texts, or a table with `text` and perhaps `id`, to the rows of documents.csv."""
-        columns = _columns(model_input)
-        if (texts := columns.get("text", columns.get(_UNNAMED))) is None:
+        names, columns = _columns(model_input)
+        text, id = (Column(name, name).position_in(names) for name in ("text", "id"))
+        if text is None and (len(names) != 1 or id is not None):
             raise SeedTopicError("Give a list of texts, or a table with a column 'text'.")
-        table = self.answers(texts, columns.get("id")).to_pandas()
+        table = self.answers(columns[text or 0], None if id is None else columns[id]).to_pandas()
         # JSON has null, and no NaN.
         gapped = table.columns[table.isna().any()]
         return table.astype(dict.fromkeys(gapped, object)).where(table.notna(), None)
@@ -51,13 +53,14 @@ class TopicPredictor:
         return assign(self.fitted, dataset).table()
 
 
-def _columns(given: Any) -> dict[Any, list[Any]]:
+def _columns(given: Any) -> tuple[list[str], list[Any]]:
+    """The names, and the cells of each."""
     if not (isinstance(given, Mapping) or hasattr(given, "columns")):
-        return {_UNNAMED: [given] if isinstance(given, str) else list(given)}
-    columns = {name: list(given[name]) for name in given}
+        return ["text"], [[given] if isinstance(given, str) else given]
+    columns = [[given[name]] if isinstance(given[name], str) else list(given[name]) for name in given]
     # MLflow makes one row of a dict of lists.
-    is_nested = all(len(cells) == 1 and isinstance(cells[0], list) for cells in columns.values())
-    return {name: cells[0] for name, cells in columns.items()} if is_nested else columns
+    is_nested = all(len(cells) == 1 and isinstance(cells[0], list) for cells in columns)
+    return list(map(str, given)), [cells[0] for cells in columns] if is_nested else columns
 
 
 def write_pyfunc(files: Mapping[str, bytes], folder: Path) -> None:

@@ -14,7 +14,7 @@ from seedtopic.core.fitting import fit
 from seedtopic.core.guidance import Guidance
 from seedtopic.core.monitor import Curves, Monitor
 from seedtopic.evaluation.validation import HeldOut
-from seedtopic.experiments.checkpoint_files import CheckpointFile
+from seedtopic.experiments.checkpoint_files import Checkpoint, CheckpointFile
 from seedtopic.experiments.provenance import documents_fingerprint, fit_fingerprint
 from seedtopic.registry.sources import files_read_by
 
@@ -50,9 +50,13 @@ def watched_fit(
         others = documents_fingerprint(dataset.source), rows, held_out, device.type, torch.get_num_threads()
         return CheckpointFile(folder / fit_fingerprint(config, built, dataset, guidance, *others))
 
-    earlier = file().load() if folder.exists() else None
+    earlier = (file().load() if folder.exists() else None) or Checkpoint(b"", {})
     with files_read_by(built[0]) as watch:
-        fitted = run(monitor=Monitor(on_curves, lambda latest: file().save(latest, watch.digests), earlier))
+
+        def save(content: bytes) -> None:
+            file().save(Checkpoint(content, earlier.files_read | watch.digests))
+
+        fitted = run(monitor=Monitor(on_curves, save, earlier.content))
     if file.cache_info().currsize:
         file().discard()
         with suppress(OSError):

@@ -73,6 +73,7 @@ def saves(monkeypatch):
     [
         ("default", []),
         ("prodlda", []),
+        ("keyetm", []),
         ("linked", ["Trainer.optimizer = @Sgd()", "Trainer.learning_rate = 1e-4"]),
         ("paper", ["Trainer.validate_on = 'f1_macro'", "Trainer.validate_every = 2", "Trainer.patience = 4"]),
     ],

@@ -1,8 +1,11 @@
 """A cell is trained again when its model could change, and only then."""
 
+from dataclasses import replace
+
 import pytest
 
 from seedtopic import SeededTopicModel, SeedTopicError, run_grid
+from seedtopic.experiments.checkpoint_files import CheckpointFile
 from seedtopic.experiments.grid import list_cells
 from seedtopic.experiments.grid.backends import ThisProcess
 from seedtopic.registry import load_plugin
@@ -107,3 +110,23 @@ def test_a_failing_metric_keeps_the_model_and_mending_it_trains_nothing(fitted, 
     with pytest.raises(SeedTopicError, match="gives 'mien'"):
         grid(METRIC.replace("1 / 0", "0.25"), "mien")
     assert read_csv(tmp_path / "out/results.csv")[0]["mine"] == "0.25"
+
+
+def test_a_resumed_cell_counts_the_seconds_of_its_earlier_attempt(untracked, monkeypatch):
+    options = {
+        "workers": 1,
+        "repeats": 1,
+        "variants": ["base"],
+        "bindings": ["Trainer.checkpoint_seconds = 0"],
+    }
+    save = CheckpointFile.save
+
+    def save_late_and_stop(self, checkpoint):
+        save(self, replace(checkpoint, seconds=1e6))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CheckpointFile, "save", save_late_and_stop)
+        with pytest.raises(KeyboardInterrupt):
+            run_grid("grid.toml", "out", **options)
+    assert run_grid("grid.toml", "out", **options).results.to_pylist()[0]["seconds"] > 1e6

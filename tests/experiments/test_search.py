@@ -143,3 +143,11 @@ def test_a_mistake_is_refused_before_any_work(tmp_path, old, new, message):
     with pytest.raises(SeedTopicError, match=message):
         run_grid("search.toml", "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_overwrite_searches_again_and_later_runs_follow_the_new_search(fitted, tmp_path):
+    for trials, overwrite, trained in ((2, False, 3), (1, True, 2), (1, False, 0)):
+        (tmp_path / "search.toml").write_text(SEARCH.replace("trials = 4", f"trials = {trials}"))
+        fitted.clear()
+        run_grid("search.toml", "out", workers=1, overwrite=overwrite)
+        assert (len(read_csv(tmp_path / "out/trials.csv")), len(fitted)) == (trials, trained)

@@ -16,7 +16,7 @@ from seedtopic import SeededTopicModel, SeedTopicWarning, run_grid
 from seedtopic.core.storage import model_files
 from seedtopic.experiments.grid import backends
 from seedtopic.experiments.mlflow_store import uri_in
-from seedtopic.experiments.pyfunc import write_pyfunc
+from seedtopic.experiments.pyfunc import TopicPredictor, write_pyfunc
 from seedtopic.experiments.tracking import PARENT_TAG
 from seedtopic.registry import load_plugin
 from support import GRID, SEEDS, planted, read_csv
@@ -256,3 +256,8 @@ def test_the_served_model_keeps_ids_gives_null_and_brings_its_plugin(tmp_path, o
         ("007", "delivery"),
         ("008", None),
     ]
+
+
+def test_a_model_that_was_logged_without_a_signature_takes_the_tables_that_it_took(model):
+    for table in ({"id": [7], "Text": ["parcel"]}, {"body": ["parcel"]}):
+        assert TopicPredictor(model._fitted).predict(pd.DataFrame(table))["topic"].tolist() == ["delivery"]

@@ -22,11 +22,14 @@ class Dispatcher:
         self._backend, self._folder, self._runs, self._source = backend, folder, runs, source
 
     def run_all(self, work: list[Work], *, afresh: bool) -> dict[str, Outcome]:
-        waiting, outcomes = iter(work), {}
+        """Run the cells that are not finished or, `afresh`, all of them."""
+        lacking = [(cell, job) for cell, job in work if afresh or not self._folder.finished(job)]
+        logger.info("Cells: %d to run, %d finished earlier", len(lacking), len(work) - len(lacking))
+        waiting, outcomes = iter(lacking), {}
         for cell, outcome in self.run(lambda: next(waiting, None), afresh=afresh):
             outcomes[outcome.key] = outcome
             ending = printable(outcome.error or "done")
-            logger.info("%d of %d: %s: %s", len(outcomes), len(work), printable(cell.name), ending)
+            logger.info("%d of %d: %s: %s", len(outcomes), len(lacking), printable(cell.name), ending)
         return outcomes
 
     def run(self, next_work: Callable[[], Work | None], *, afresh: bool) -> Iterator[tuple[Cell, Outcome]]:
@@ -54,7 +57,7 @@ class Dispatcher:
         if isinstance(progress, NewCurves):
             self._runs.add_curves(progress.key, progress.curves)
         else:
-            self._folder.checkpoint(progress.key).save(progress.content, progress.files_read)
+            self._folder.checkpoint(progress.key).save(progress.checkpoint)
 
     def _keep(self, cell: Cell, job: Job, outcome: Outcome) -> None:
         outcome.source = outcome.source or dict(self._source)

@@ -1,9 +1,8 @@
 """Run the cells that a grid still lacks, keep each as it arrives, and summarise them all."""
 
 import functools
-import logging
-from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
@@ -23,15 +22,20 @@ from seedtopic.experiments.grid.plan import Plan, read_plan
 from seedtopic.experiments.grid.preparation import Preparer, input_files
 from seedtopic.experiments.grid.runs import GridRuns
 from seedtopic.experiments.grid.search import Searcher
-from seedtopic.experiments.grid.selection import Row, chosen_entries, distinct_work, read_shard, rows_of
+from seedtopic.experiments.grid.selection import (
+    Entry,
+    Row,
+    chosen_entries,
+    distinct_work,
+    read_shard,
+    rows_of,
+)
 from seedtopic.experiments.grid.settings import SIDE_FILES
 from seedtopic.experiments.grid.store import SUMMARY_FILES, GridFolder
 from seedtopic.experiments.grid.summary import results_table, summary_files
 from seedtopic.experiments.grid.trials import best_trials, trials_csv
 from seedtopic.experiments.provenance import commit_tags
 from seedtopic.experiments.recipes import shipped_grids
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def list_cells(
     device = (folder.state() if folder else {}).get("device") or choose_device(None).type
     preparer = Preparer(plan, folder.folder if folder else None, lambda: device)
     preparer.check()
-    entries = chosen_entries(plan, [(cell, preparer.job(cell)) for cell in plan.cells], shard, cells)
+    entries = chosen_entries(plan, _entries(plan, preparer, None), shard, cells)
     return _table(rows_of(plan, entries, folder))
 
 
@@ -87,59 +91,69 @@ def run_grid(
     plan, folder = _read(grid, options, repeats, variants), GridFolder(Path(out))
     _require_compatible(plan, shard, summarise, is_rerun=bool(cells) or overwrite)
     require_apart(input_files(plan, ["documents", *SIDE_FILES]), [folder.folder / n for n in SUMMARY_FILES])
-    backend: Backend
-
-    @functools.cache
-    def default_device() -> str:
-        """A folder keeps what `auto` first meant, so that results from a CPU and a GPU never mix."""
-        device = folder.state().get("device") or backend.default_device()
-        with folder.shared_state() as state:
-            return state.get("device", device) if summarise else state.setdefault("device", device)
-
-    preparer = Preparer(plan, folder.folder, default_device)
-    preparer.check()
-    if summarise and not folder.state():
-        raise SeedTopicError(f"{out} holds no grid to summarise. Give the folder that its cells were run in.")
-    source = commit_tags(Path() if plan.file in shipped_grids().values() else plan.file.parent)
-    with ExitStack() as stack:
-        backend = Cluster(cluster) if cluster and not summarise else on_this_machine(workers)
-        stack.enter_context(closing(backend))
-        folder.claim(overwrite=overwrite)
-        runs = GridRuns(plan, folder, source, is_shard=shard is not None)
-        stack.push(lambda kind, error, trace: runs.abort(error) if error else None)
-        runs.start()
-        dispatcher = Dispatcher(backend, folder, runs, source)
-
-        searcher = Searcher(plan, preparer, folder, afresh=overwrite and not cells) if plan.search else None
-        if searcher and not summarise and not cells:
-            searcher.run(dispatcher)
-        entries = [searcher.tuned(cell) if searcher else (cell, preparer.job(cell)) for cell in plan.cells]
-        chosen, afresh = chosen_entries(plan, entries, shard, cells), bool(cells) or overwrite
-        work = distinct_work(chosen)
-        waiting = [(cell, job) for cell, job in work if afresh or not folder.finished(job)]
-        logger.info("Cells: %d to run, %d finished earlier", len(waiting), len(work) - len(waiting))
-        ran = {} if summarise else dispatcher.run_all(waiting, afresh=afresh)
-
-        rows = rows_of(plan, chosen if shard else entries, folder)
-        done = [(cell, job, outcome) for cell, job, outcome in rows if isinstance(job, Job) and outcome]
-        if summarise and not done:
+    backend = Cluster(cluster) if cluster and not summarise else on_this_machine(workers)
+    with closing(backend):
+        preparer = Preparer(plan, folder.folder, _device_chooser(folder, backend, remember=not summarise))
+        preparer.check()
+        if summarise and not folder.state():
             raise SeedTopicError(
-                f"{out} holds no cell of this grid, so its summary is left as it is. "
-                "Give the options and plug-ins that the cells were run with."
+                f"{out} holds no grid to summarise. Give the folder that its cells were run in."
             )
-        files = {} if shard else _summarise(plan, rows, searcher)
-        if files:
-            folder.write(files)
-        for cell, job, outcome in [*done, *(searcher.work_done() if searcher else ())]:
-            runs.close(cell, job, outcome)
-        runs.finish(files)
+        folder.claim(overwrite=overwrite)
+        searcher = Searcher(plan, preparer, folder, afresh=overwrite and not cells) if plan.search else None
+        if summarise:
+            _require_results(_entries(plan, preparer, searcher), folder)
+        source = commit_tags(Path() if plan.file in shipped_grids().values() else plan.file.parent)
+        with GridRuns(plan, folder, source, is_shard=shard is not None) as runs:
+            dispatcher = Dispatcher(backend, folder, runs, source)
+            if searcher and not summarise and not cells:
+                searcher.run(dispatcher)
+            entries = _entries(plan, preparer, searcher)
+            chosen = chosen_entries(plan, entries, shard, cells)
+            ran = (
+                {}
+                if summarise
+                else dispatcher.run_all(distinct_work(chosen), afresh=bool(cells) or overwrite)
+            )
+
+            rows = rows_of(plan, chosen if shard else entries, folder)
+            files = {} if shard else _write_summary(plan, rows, searcher, folder)
+            done = [(cell, job, outcome) for cell, job, outcome in rows if isinstance(job, Job) and outcome]
+            for cell, job, outcome in [*done, *(searcher.work_done() if searcher else ())]:
+                runs.close(cell, job, outcome)
+            runs.finish(files)
     for message in dict.fromkeys(message for *_, outcome in done for message in outcome.warnings):
         warn(message)
+    # A metric that does not declare its scores has shown them only now.
     if measured := {name for *_, outcome in done if not outcome.error for name in outcome.metrics}:
         plan.measures.require_known_report(preparer.splits, measured)
     latest = [ran.get(job.key, outcome) for _, job, outcome in rows_of(plan, chosen, folder)]
     failed = sum(bool(outcome and outcome.error) for outcome in latest)
     return GridResult(_table(rows), files.get("summary.md", b"").decode(), failed)
+
+
+def _device_chooser(folder: GridFolder, backend: Backend, *, remember: bool) -> Callable[[], str]:
+    """A folder keeps what `auto` first meant, so that results from a CPU and a GPU never mix."""
+
+    @functools.cache
+    def device() -> str:
+        found = folder.state().get("device") or backend.default_device()
+        with folder.shared_state() as state:
+            return state.setdefault("device", found) if remember else state.get("device", found)
+
+    return device
+
+
+def _entries(plan: Plan, preparer: Preparer, searcher: Searcher | None) -> list[Entry]:
+    return [searcher.tuned(cell) if searcher else (cell, preparer.job(cell)) for cell in plan.cells]
+
+
+def _require_results(entries: Sequence[Entry], folder: GridFolder) -> None:
+    if not any(folder.stored(job) for _, job in distinct_work(entries)):
+        raise SeedTopicError(
+            f"{folder.folder} holds no cell of this grid, so its summary is left as it is. "
+            "Give the options and plug-ins that the cells were run with."
+        )
 
 
 def _read(grid: str | Path, options: dict[str, Any], repeats: int | None, variants: Sequence[str]) -> Plan:
@@ -161,13 +175,16 @@ def _require_compatible(plan: Plan, shard: str | None, summarise: bool, *, is_re
             raise SeedTopicError("A search cannot be split in advance. Use --workers or --cluster.")
 
 
-def _summarise(plan: Plan, rows: Sequence[Row], searcher: Searcher | None) -> dict[str, bytes]:
+def _write_summary(
+    plan: Plan, rows: Sequence[Row], searcher: Searcher | None, folder: GridFolder
+) -> dict[str, bytes]:
     files = summary_files(plan, [(cell, outcome) for cell, _, outcome in rows])
     files["results.csv"] = csv_bytes(_table(rows))
     if searcher and plan.search:
         searched = searcher.results()
         files["summary.md"] += best_trials(searched, plan.search.select).encode()
         files["trials.csv"] = trials_csv(searched, plan.search.select)
+    folder.write(files)
     return files
 
 

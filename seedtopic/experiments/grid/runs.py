@@ -1,8 +1,9 @@
 """A grid in MLflow."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 from seedtopic.core.monitor import Curves
 from seedtopic.core.storage import MANIFEST
@@ -39,7 +40,7 @@ class GridRuns:
         self._current: set[str] = set()
         self._names: set[str] = set()
 
-    def start(self) -> None:
+    def __enter__(self) -> Self:
         name, plugins = self._plan.file.stem, all_plugins()
         files = {self._plan.file.name: self._plan.text.encode(), **plugin_files(plugins)}
         tags = {"mlflow.source.name": str(self._plan.file), **self._source, **plugin_tags(plugins)}
@@ -58,6 +59,15 @@ class GridRuns:
             else:
                 self._by_stamp[marks.get("result", "")] = run_id
         self._tracker.give_warnings()
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if error:
+            for run_id in self._open.values():
+                self._tracker.mark(run_id, status="KILLED")
+            if self._parent:
+                self._tracker.mark(self._parent, status=status_after(error))
+            self._mark_superseded()
 
     def open(self, cell: Cell, job: Job) -> None:
         for run_id in [run_id for run_id, key in self._left_open.items() if key == job.key]:
@@ -88,15 +98,6 @@ class GridRuns:
         self._mark_superseded()
         self._tracker.log(Run("", files=files), resume=self._parent)
         self._tracker.announce()
-
-    def abort(self, error: BaseException) -> None:
-        self._end(self._open.values(), "KILLED")
-        self._end([self._parent] if self._parent else [], status_after(error))
-        self._mark_superseded()
-
-    def _end(self, run_ids: Iterable[str], status: str) -> None:
-        for run_id in run_ids:
-            self._tracker.mark(run_id, status=status)
 
     def _mark_superseded(self) -> None:
         """A run is superseded once its cell's result is another run's. It can become current again."""

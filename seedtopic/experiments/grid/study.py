@@ -4,7 +4,6 @@ import json
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -41,20 +40,20 @@ class Study:
         is_lower_better: bool,
         still_holds: Callable[[Trial], bool],
     ) -> None:
-        """It goes on with the first study whose scores all still hold, or else starts one."""
+        """It goes on with the latest study whose scores all still hold, or else starts one."""
         self._optuna, self._search = import_extra("optuna", "search", "A search"), search
         self._distributions = {name: self._distribution(entry) for name, entry in search.space.items()}
         terms = search.select, search.space, search.start, search.random_states, search.dev_share
-        for generation in count(1):
+        stem = f"{fingerprint([terms, is_lower_better])[:8]} {setting} #"
+        earlier = [name for name in self._optuna.get_all_study_names(storage) if name.startswith(stem)]
+        for name in [*reversed(earlier), f"{stem}{len(earlier) + 1}"]:
+            direction = "minimize" if is_lower_better else "maximize"
             self._study = self._optuna.create_study(
-                storage=storage,
-                study_name=f"{setting} ({fingerprint([terms, is_lower_better])[:8]}, {generation})",
-                direction="minimize" if is_lower_better else "maximize",
-                load_if_exists=True,
+                storage=storage, study_name=name, direction=direction, load_if_exists=True
             )
             trials = self.trials()
-            are_all_failed = len(trials) > 0 and all(trial.state == "fail" for trial in trials)
-            if not are_all_failed and all(still_holds(t) for t in trials if t.state == "complete"):
+            is_alive = any(trial.state != "fail" for trial in trials)
+            if is_alive and all(still_holds(trial) for trial in trials if trial.state == "complete"):
                 break
         # A run that was killed left these. Their cells may be finished, or have checkpoints.
         self._unfinished = [trial for trial in trials if trial.state == "running"]

@@ -21,6 +21,7 @@ from seedtopic.core.storage import model_files, read_model
 from seedtopic.errors import SeedTopicError, SeedTopicWarning
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.evaluation.summary import evaluate
+from seedtopic.experiments.checkpoint_files import Checkpoint
 from seedtopic.experiments.grid.jobs import Job
 from seedtopic.registry.file_watch import Digests, FileWatch
 from seedtopic.registry.sources import files_read_by
@@ -57,7 +58,7 @@ class Task:
     """A job, with what an earlier attempt has left."""
 
     job: Job
-    checkpoint: bytes | None = None
+    checkpoint: Checkpoint | None = None
     trained: Outcome | None = None
 
 
@@ -70,8 +71,7 @@ class NewCurves:
 @dataclass(frozen=True)
 class NewCheckpoint:
     key: str
-    content: bytes
-    files_read: Digests
+    checkpoint: Checkpoint
 
 
 Progress = NewCurves | NewCheckpoint
@@ -116,12 +116,14 @@ def _train_and_measure(task: Task, device: torch.device, send: Send, outcome: Ou
             for choice, metric in zip(job.metrics, metrics, strict=True):
                 scores = _measure(metric, evidence, outcome)
                 outcome.metrics |= {f"{prefix}{name}{choice.suffix}": score for name, score in scores.items()}
-        outcome.files_read = (earlier.files_read if earlier else {}) | watch.digests
+        before = earlier or task.checkpoint
+        outcome.files_read = (before.files_read if before else {}) | watch.digests
 
 
 def _train(task: Task, device: torch.device, send: Send, watch: FileWatch) -> tuple[Fit, float]:
-    """The fit, and the seconds that it took apart from reporting its progress."""
-    job, dev, start = task.job, task.job.data.held_out(), time.perf_counter()
+    """The fit, and the seconds that it took in all its attempts, apart from reporting its progress."""
+    job, dev, earlier = task.job, task.job.data.held_out(), task.checkpoint or Checkpoint(b"", {})
+    start = time.perf_counter() - earlier.seconds
 
     def report(progress: Progress) -> None:
         nonlocal start
@@ -129,11 +131,11 @@ def _train(task: Task, device: torch.device, send: Send, watch: FileWatch) -> tu
         send(progress)
         start += time.perf_counter() - before
 
-    monitor = Monitor(
-        lambda curves: report(NewCurves(job.key, curves)),
-        lambda content: report(NewCheckpoint(job.key, content, watch.digests)),
-        task.checkpoint,
-    )
+    def save(content: bytes) -> None:
+        checkpoint = Checkpoint(content, earlier.files_read | watch.digests, time.perf_counter() - start)
+        report(NewCheckpoint(job.key, checkpoint))
+
+    monitor = Monitor(lambda curves: report(NewCurves(job.key, curves)), save, earlier.content)
     fitted = fit(
         job.config,
         job.data.dataset,
