@@ -9,7 +9,7 @@ from seedtopic.experiments.checkpoint_files import CheckpointFile
 from seedtopic.experiments.grid import list_cells
 from seedtopic.experiments.grid.backends import ThisProcess
 from seedtopic.registry import load_plugin
-from support import GRID, read_csv
+from support import GRID, LINKS, read_csv
 
 pytestmark = pytest.mark.usefixtures("own_registry")
 READER = """
@@ -130,3 +130,11 @@ def test_a_resumed_cell_counts_the_seconds_of_its_earlier_attempt(untracked, mon
         with pytest.raises(KeyboardInterrupt):
             run_grid("grid.toml", "out", **options)
     assert run_grid("grid.toml", "out", **options).results.to_pylist()[0]["seconds"] > 1e6
+
+
+def test_cells_that_differ_only_in_the_links_that_score_them_each_keep_a_result(fitted, tmp_path):
+    (tmp_path / "links.csv").write_text("source,target\n" + "".join(f"{a},{b}\n" for a, b in LINKS))
+    (tmp_path / "grid.toml").write_text(GRID.replace("random_state = [0, 1]", "held_out_links = [0.2, 0.5]"))
+    results = run_grid("grid.toml", "out", workers=1, variants=["match"], links="links.csv").results
+    assert results["status"].to_pylist() == ["ok", "ok"]
+    assert len(set(results["link_mean_rank"].to_pylist())) == 2

@@ -97,7 +97,7 @@ class JobMaker:
         free_topics_wanted(recipe, seeds, unseeded)
         config = replace(config, unseeded=unseeded, random_state=options.random_state)
         guidance = replace(seen, seeds=seeds)
-        others = data.fingerprint, counts.rules
+        others = data.fingerprint, counts.rules, links_to_predict
         return Job(
             fit_fingerprint(config, (recipe, resolved), data.dataset, guidance, *others),
             config,
@@ -109,7 +109,7 @@ class JobMaker:
             {"data": data.fingerprint, "seeds": fingerprint(seeds.as_typed())},
             links_to_predict,
             self._measures.choices,
-            fingerprint([self._measures.mark, links_to_predict]),
+            self._measures.mark,
             trial_split,
             None if options.device == "auto" else options.device,
             # The last digits can change with the number of threads, so it must not follow the machine.
