@@ -8,6 +8,7 @@ from seedtopic.errors import SeedTopicError, SeedTopicWarning
 if TYPE_CHECKING:
     from seedtopic.core.dataset import Dataset
     from seedtopic.core.files.documents import read_documents
+    from seedtopic.core.files.tables import write_table
     from seedtopic.estimator import SeededTopicModel
     from seedtopic.experiments.grid import list_cells, run_grid
     from seedtopic.experiments.studies import explore, seeds_from_labels
@@ -23,6 +24,7 @@ __all__ = [
     "read_documents",
     "run_grid",
     "seeds_from_labels",
+    "write_table",
 ]
 _HOMES = {
     "Dataset": "core.dataset",
@@ -32,6 +34,7 @@ _HOMES = {
     "read_documents": "core.files.documents",
     "run_grid": "experiments.grid",
     "seeds_from_labels": "experiments.studies",
+    "write_table": "core.files.tables",
 }
 
 

@@ -1,7 +1,7 @@
 """The user's own columns, on their way into a table of results."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import pyarrow as pa
 
@@ -9,19 +9,24 @@ from seedtopic.core.dataset import Dataset
 from seedtopic.core.names import name_key
 from seedtopic.core.text.tokenizer import as_strings
 
-Keep = Sequence[str] | Literal["all"]
+Keep = Sequence[str]
+"""The names of columns, or "all"."""
 _PREFIX = "input_"
 
 
 def kept_columns(dataset: Dataset, keep: Keep) -> dict[str, pa.Array]:
-    """The ids are in every table, so a column `id` that holds them is not repeated."""
+    """A column `id` is left out if it holds the ids, which are in every table. Blank ones were filled in."""
     names = dataset.columns if keep == "all" else [keep] if isinstance(keep, str) else keep
     columns = {name: dataset.column(name) for name in names}
-    return {
-        name: _as_array(cells)
-        for name, cells in columns.items()
-        if name_key(name) != "id" or cells != dataset.ids
-    }
+    return {name: _as_array(cells) for name, cells in columns.items() if not _are_ids(name, cells, dataset)}
+
+
+def _are_ids(name: str, cells: Sequence[Any], dataset: Dataset) -> bool:
+    if name_key(name) != "id" or dataset.ids is None:
+        return False
+    return all(
+        str(cell).strip() in ("", str(id).strip()) for cell, id in zip(cells, dataset.ids, strict=True)
+    )
 
 
 def beside(own: Iterable[str], columns: Mapping[str, Any]) -> dict[str, Any]:

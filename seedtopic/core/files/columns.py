@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError, quoted
 
-Row = Sequence[str | None]
-"""A cell for each column that was asked for, or None where the file lacks an optional column."""
+Row = Sequence[Any]
+"""Text for each column that was asked for, or None where the file lacks an optional one. See `WHOLE_ROW`."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,14 @@ class Column:
 
     @property
     def names(self) -> tuple[str, ...]:
+        if self is WHOLE_ROW:
+            return ()
         return (self.preferred, self.name) if self.preferred else (self.name,)
+
+    @property
+    def may_nest(self) -> bool:
+        """Whether a cell may be a list or an object, which is then read as its JSON."""
+        return self.role.startswith(("label", "kept"))
 
     @property
     def holds_ids(self) -> bool:
@@ -56,6 +64,21 @@ class Column:
         )
 
 
+WHOLE_ROW = Column("kept row", "", required=False)
+"""As the last column, it asks for a dict of all of a row's cells."""
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """A column without a name gets its number, and one with an earlier column's name gets that too."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, start=1):
+        name = cell.strip() or f"column {number}"
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
 def _is_named(cell: str, name: str) -> bool:
     # The length comes first, since the cell may be a whole document.
     return len(cell) < len(name) + 1000 and name_key(cell).split() == name_key(name).split()
@@ -77,12 +100,16 @@ def select(rows: Iterable[Sequence[str]], header: Sequence[str], columns: Sequen
     positions = locate(columns, header)
     by_position = any(c.role == "id" and at is None for c, at in zip(columns, positions, strict=True))
     blank = [None if at is None else "" for at in positions]
+    names = distinct_names(header) if columns[-1] is WHOLE_ROW else []
     waiting = 0
     for row in rows:
         if row and (row[0].strip() or any(map(str.strip, row))):
             if waiting:
                 yield from [blank] * waiting
                 waiting = 0
-            yield [None if at is None else row[at] for at in positions]
+            chosen: list[Any] = [None if at is None else row[at] for at in positions]
+            if names:
+                chosen[-1] = dict(zip(names, row, strict=False))
+            yield chosen
         elif by_position and (row or len(header) == 1):
             waiting += 1

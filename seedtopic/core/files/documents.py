@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from seedtopic.core.files.columns import Column, Row
+from seedtopic.core.files.columns import WHOLE_ROW, Column, Row
 from seedtopic.core.files.formats import read_rows
 from seedtopic.core.files.ids import IdCheck
 from seedtopic.core.names import name_key
@@ -72,8 +73,9 @@ def stream_documents(
     preferred: Mapping[str, str] | None = None,
     leave_out: Collection[Path] = (),
 ) -> Iterator[Documents]:
-    """Batches of a bounded size. `keep` names other columns. Without ids, rows are numbered from 1.
+    """Batches of a bounded size. Without ids, rows are numbered from 1.
 
+    `keep` names other columns to read, or is "all".
     `preferred` is a model's `named_columns_`: they come before `text` and `id`, unless others are named.
     `leave_out` are files of a folder that are no documents.
     """
@@ -86,7 +88,9 @@ def stream_documents(
     columns += [
         Column(role, name) for role, name in (("label", label_column), ("split", split_column)) if name
     ]
-    columns += [Column(f"kept {name}", name, has_option=False) for name in keep]
+    names = [] if keep == "all" else list(dict.fromkeys([keep] if isinstance(keep, str) else keep))
+    columns += [Column(f"kept {name}", name, has_option=False) for name in names]
+    columns += [WHOLE_ROW] if keep == "all" else []
     rows = read_rows(
         Path(path),
         columns,
@@ -97,15 +101,21 @@ def stream_documents(
         leave_out=leave_out,
     )
     id_check = IdCheck()
+    found: dict[str, None] = {}  # the names of all columns so far, in order
     for batch in _batches(rows):
         texts, ids, *others = zip(*batch, strict=True)
         extra = {c.role: [cell or "" for cell in cells] for c, cells in zip(columns[2:], others, strict=True)}
+        kept = {name: extra[f"kept {name}"] for name in names}
+        if keep == "all":
+            whole_rows = [row or {} for row in others[-1]]
+            found |= dict.fromkeys(chain.from_iterable(whole_rows))
+            kept = {name: [row.get(name, "") for row in whole_rows] for name in found}
         yield Documents(
             id_check.filled(ids),
             [text or "" for text in texts],
             extra.get("label"),
             extra.get("split"),
-            {name: extra[f"kept {name}"] for name in keep},
+            kept,
             preferred | named,
         )
     if not id_check.rows:
@@ -121,6 +131,9 @@ def read_documents(path: str | Path, **options: Any) -> Documents:
     batches = stream_documents(path, **options)
     whole = next(batches)
     for batch in batches:
+        for name in batch.columns:  # a field or a shard's column may turn up late
+            if name not in whole.columns:
+                whole.columns[name] = [""] * len(whole.ids)
         for earlier, cells in zip(_cells(whole), _cells(batch), strict=True):
             earlier.extend(cells)
     return whole

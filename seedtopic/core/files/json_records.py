@@ -6,11 +6,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from seedtopic.core.files.columns import Column, Row
+from seedtopic.core.files.columns import WHOLE_ROW, Column, Row
 from seedtopic.errors import SeedTopicError
 
+
+class _Number(str):
+    __slots__ = ()
+
+
 # Numbers stay as they were typed, so that a long or zero-padded id survives. NaN is a missing value.
-_decode = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False).decode
+_decode = json.JSONDecoder(
+    parse_int=_Number, parse_float=_Number, parse_constant=lambda _: None, strict=False
+).decode
 _MOST_RECORDS_WITHOUT_A_FIELD = 100_000
 _HEAD_LINES = 30
 STARTS_LIKE_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
@@ -36,12 +43,17 @@ def _rows(records: Iterator[tuple[int, Any]], unit: str, columns: Sequence[Colum
         if (keys := keys_by_layout.get(layout)) is None:
             positions = (column.position_in(layout) for column in columns)
             keys = keys_by_layout[layout] = [None if at is None else layout[at] for at in positions]
-        yield [
-            None
-            if key is None
-            else (value if type(value := record[key]) is str else _text(value, key, f"{unit} {number}"))
-            for key in keys
-        ]
+        row: list[Any] = [None if key is None else record[key] for key in keys]
+        for at, value in enumerate(row):
+            if type(value) is not str and keys[at] is not None:
+                if isinstance(value, list | dict) and not columns[at].may_nest:
+                    raise SeedTopicError(
+                        f"{unit} {number}: {keys[at]!r} holds a list or an object. Make it a string."
+                    )
+                row[at] = _text(value)
+        if columns[-1] is WHOLE_ROW:
+            row[-1] = {key: _text(value) for key, value in record.items()}
+        yield row
         if number == _MOST_RECORDS_WITHOUT_A_FIELD:
             _require_fields(columns, keys_by_layout)
     _require_fields(columns, keys_by_layout)
@@ -70,7 +82,16 @@ def _parsed(texts: Iterable[str]) -> Iterator[tuple[int, Any]]:
         ) from None
 
 
-def _text(value: Any, key: str, place: str) -> str:
-    if isinstance(value, list | dict):
-        raise SeedTopicError(f"{place}: {key!r} holds a list or an object. Make it a string.")
-    return "" if value is None else json.dumps(value)
+def _text(value: Any) -> str:
+    if isinstance(value, str):
+        return str(value)
+    return "" if value is None else _json(value)
+
+
+def _json(value: Any) -> str:
+    """Unlike `json.dumps`, this writes each number as it was typed."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_json, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json(key)}: {_json(inner)}" for key, inner in value.items()) + "}"
+    return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)

@@ -1,8 +1,8 @@
-"""Write a table, piece by piece, as CSV, Parquet or JSON Lines."""
+"""Write a table, piece by piece, as CSV, Parquet, JSON Lines or a workbook."""
 
 import csv
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -10,10 +10,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from seedtopic.errors import SeedTopicError
+from seedtopic.core.files.publishing import publishing
+from seedtopic.core.files.workbook_writer import write_workbook
+from seedtopic.errors import SeedTopicError, quoted
 
+_TEXT = (pa.string(), pa.large_string())
 _FORMULA = r"^(?:[\t\r]|\s*[=+\-@])"
 _PLAIN_NUMBER = r"^[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?$"
+
+
+def with_one_header(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """A file that is written piece by piece cannot take a column that turns up late."""
+    names: list[str] = []
+    for table in tables:
+        names = names or table.column_names
+        if late := [name for name in table.column_names if name not in names]:
+            raise SeedTopicError(
+                f"The columns {quoted(late)} first appear far down in the documents. "
+                "Name the columns to keep, in place of all."
+            )
+        yield table
 
 
 def write_csv(tables: Iterable[pa.Table], path: Path) -> None:
@@ -25,7 +41,7 @@ def write_csv(tables: Iterable[pa.Table], path: Path) -> None:
                     defuse(pa.array(table.column_names)).to_pylist()
                 )
                 file.flush()
-            columns = [defuse(cells) if cells.type == pa.string() else cells for cells in table.columns]
+            columns = [defuse(cells) if cells.type in _TEXT else cells for cells in table.columns]
             options = pyarrow.csv.WriteOptions(include_header=False)
             pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), file.buffer, options)
 
@@ -34,7 +50,7 @@ def defuse(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     risky = pc.and_not(
         pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _PLAIN_NUMBER)
     )
-    return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
+    return pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
 
 def _write_parquet(tables: Iterable[pa.Table], path: Path) -> None:
@@ -51,13 +67,26 @@ def _write_json_lines(tables: Iterable[pa.Table], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         for table in tables:
             for batch in table.to_batches(max_chunksize=10_000):
-                file.writelines(json.dumps(row) + "\n" for row in batch.to_pylist())
+                file.writelines(json.dumps(row, default=str) + "\n" for row in batch.to_pylist())
 
 
-_WRITERS = {".csv": write_csv, ".parquet": _write_parquet, ".jsonl": _write_json_lines}
+_WRITERS = {
+    ".csv": write_csv,
+    ".parquet": _write_parquet,
+    ".jsonl": _write_json_lines,
+    ".xlsx": write_workbook,
+}
 
 
 def writer_for(path: Path) -> Callable[[Iterable[pa.Table], Path], None]:
     if path.suffix.lower() not in _WRITERS:
         raise SeedTopicError(f"Cannot tell what format to write to {path}. End it in {', '.join(_WRITERS)}.")
     return _WRITERS[path.suffix.lower()]
+
+
+def write_table(table: pa.Table, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write a table of results as `seedtopic predict` does, in the format that the file's ending names."""
+    file = Path(path)
+    write = writer_for(file)
+    with publishing(file.parent, [file.name], overwrite=overwrite) as staging:
+        write([pa.table(table)], staging / file.name)
