@@ -1,11 +1,13 @@
 """Which MLflow store and experiment a run goes to, and the upkeep of that store."""
 
 import os
+import signal
 import socket
 import sqlite3
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -40,6 +42,20 @@ def uri_in(folder: Path) -> str:
 
 def process_tags() -> dict[str, str]:
     return {"process.host": socket.gethostname(), "process.id": str(os.getpid())}
+
+
+@contextmanager
+def uninterrupted(uri: str) -> Iterator[None]:
+    """Ctrl-C waits for a local database, which it would otherwise leave locked or half made."""
+    caught: list[int] = []
+    with ExitStack() as restore:
+        restore.callback(lambda: signal.raise_signal(caught[0]) if caught else None)
+        if uri.startswith(_SQLITE) and threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if callable(handler := signal.getsignal(number)):
+                    signal.signal(number, lambda received, frame: caught.append(received))
+                    restore.callback(signal.signal, number, handler)
+        yield
 
 
 class Store:

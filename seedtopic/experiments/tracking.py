@@ -20,7 +20,7 @@ from seedtopic.core.storage import model_files
 from seedtopic.errors import warn
 from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.summary import evaluate
-from seedtopic.experiments.mlflow_store import Store, callers_uri, process_tags, uri_in
+from seedtopic.experiments.mlflow_store import Store, callers_uri, process_tags, uninterrupted, uri_in
 from seedtopic.experiments.provenance import (
     commit_tags,
     documents_fingerprint,
@@ -143,7 +143,7 @@ class Tracker:
     def _guarded(self) -> Iterator[None]:
         try:
             # MLflow warns about its own code as it loads.
-            with warnings.catch_warnings(action="ignore"):
+            with uninterrupted(self.uri), warnings.catch_warnings(action="ignore"):
                 yield
         except Exception as error:  # from MLflow, its HTTP client or its database driver
             self.is_off = True

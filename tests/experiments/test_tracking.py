@@ -17,7 +17,7 @@ from seedtopic.core.storage import model_files
 from seedtopic.experiments.grid import backends
 from seedtopic.experiments.mlflow_store import uri_in
 from seedtopic.experiments.pyfunc import TopicPredictor, write_pyfunc
-from seedtopic.experiments.tracking import PARENT_TAG
+from seedtopic.experiments.tracking import PARENT_TAG, Run, Tracker
 from seedtopic.registry import load_plugin
 from support import GRID, SEEDS, planted, read_csv
 
@@ -261,3 +261,19 @@ def test_the_served_model_keeps_ids_gives_null_and_brings_its_plugin(tmp_path, o
 def test_a_model_that_was_logged_without_a_signature_takes_the_tables_that_it_took(model):
     for table in ({"id": [7], "Text": ["parcel"]}, {"body": ["parcel"]}):
         assert TopicPredictor(model._fitted).predict(pd.DataFrame(table))["topic"].tolist() == ["delivery"]
+
+
+def test_an_interrupt_waits_for_the_write_to_a_local_database(store, tmp_path, monkeypatch):
+    client, log_batch = store(tmp_path), MlflowClient.log_batch
+    monkeypatch.setattr(
+        MlflowClient, "log_batch", lambda *given: signal.raise_signal(signal.SIGINT) or log_batch(*given)
+    )
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Tracker(tmp_path).log(Run("whole", metrics={"score": 1.0}))
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert [(run.info.status, run.data.metrics) for run in client.search_runs(["1"])] == [
+        ("FINISHED", {"score": 1})
+    ]
