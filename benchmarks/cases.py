@@ -1,4 +1,4 @@
-"""The cases of DATA/suite.json, and what the benchmarks share."""
+"""The cases of DATA/suite.json and DATA/field.json, and what the benchmarks share."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -12,12 +12,15 @@ from sklearn.metrics import f1_score
 from seedtopic.core.files.documents import Documents, read_documents
 from seedtopic.core.files.seed_files import read_seeds
 
+SET_ASIDE = ("clinc", "20ng-raw-names", "cora", "searchsnippets", "gnad", "dbpedia-partial")
+"""No setting was chosen on these cases."""
+
 
 @dataclass(frozen=True)
 class Case:
     name: str
     train: Documents
-    test: Documents
+    test: Documents | None
     seeds: dict[str, list[str]]
     language: str
     partial: bool
@@ -32,7 +35,7 @@ class Case:
         return cls(
             entry["name"],
             splits["train"],
-            splits["test"],
+            splits.get("test"),
             seeds,
             entry.get("language", "en"),
             "topics" in entry,
@@ -46,12 +49,17 @@ class Case:
 
         return replace(self, train=some(self.train, documents), test=some(self.test, tested))
 
+    @property
+    def title(self) -> str:
+        return self.name + " *" * (self.name in SET_ASIDE)
+
     def f1(self, predicted: Sequence[str]) -> float:
         return f1_score(self.train.labels, list(predicted), labels=list(self.seeds), average="macro")
 
 
-def load_cases(data: Path, names: Sequence[str] | None = None) -> list[Case]:
-    entries = json.loads((data / "suite.json").read_bytes())
+def load_cases(data: Path, names: Sequence[str] | None = None, file: str = "suite.json") -> list[Case]:
+    """Those with one label a document."""
+    entries = [entry for entry in json.loads((data / file).read_bytes()) if not entry.get("multi_label")]
     return [Case.load(data, entry) for entry in entries if entry["name"] in (names or [entry["name"]])]
 
 

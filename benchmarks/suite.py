@@ -128,7 +128,7 @@ def main() -> None:
     for case in cases:
         case = case.sampled(options.documents, options.test_documents) if options.documents else case
         runs = np.array([measure(case, options, state) for state in range(options.random_states)], float)
-        print_row([case.name, *runs.mean(axis=0), runs[:, 0].min()])
+        print_row([case.title, *runs.mean(axis=0), runs[:, 0].min()])
         means.setdefault("some seeded" if case.partial else "every class seeded", []).append(
             runs.mean(axis=0)
         )

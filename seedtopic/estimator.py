@@ -171,9 +171,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         if isinstance(X, Assignments) and X.fit is fitted:
             return X
         with limited_threads(self.threads):
-            return assign(
-                fitted, _dataset(X, fitted.provenance["columns"] if vocabulary is None else vocabulary)
-            )
+            dataset = _dataset(X, fitted.provenance["columns"] if vocabulary is None else vocabulary)
+            if fitted.familiarity:
+                fitted.familiarity.warn_if_unlike(fitted.count(dataset), fitted.vocabulary)
+            return assign(fitted, dataset)
 
     def transform(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.float32]:
         """Documents x `topic_names_`: the shares of its words. A document without a topic has equal ones."""

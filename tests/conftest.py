@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import settings
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.feature_extraction.text import CountVectorizer
 
 from seedtopic import SeededTopicModel
 from seedtopic.cli import main
 from seedtopic.components import sentences
 from seedtopic.registry import catalogue, plugins
-from support import SEEDS, make_problem, planted
+from support import SEEDS, HashedWords, make_problem, planted
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -31,16 +31,13 @@ def isolated(tmp_path_factory):
         patch.setattr(
             sentences,
             "_encoder",
-            lambda name, *rest: HashedWords() if name == sentences.DEFAULT_MODEL else real(name, *rest),
+            lambda name, *rest: (
+                HashedWords()
+                if name in (sentences.DEFAULT_MODEL, sentences.MULTILINGUAL_MODEL)
+                else real(name, *rest)
+            ),
         )
         yield
-
-
-class HashedWords:
-    """Stands in for the default sentence encoder, which would need a download."""
-
-    def encode(self, texts, **options):
-        return HashingVectorizer(n_features=256).transform(texts).toarray()
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
 
 from seedtopic import SeededTopicModel
 from seedtopic.core.corpus import Corpus
@@ -70,6 +71,16 @@ def blocks(page, language):
     """The code blocks of a page of the manual."""
     text = (Path(__file__).parents[1] / page).read_text(encoding="utf-8")
     return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+class HashedWords:
+    """Stands in for the default sentence encoder, which would need a download."""
+
+    def state_dict(self):
+        return {}
+
+    def encode(self, texts, **options):
+        return HashingVectorizer(n_features=256).transform(texts).toarray()
 
 
 def planted(documents=240, themes=tuple(SEEDS), seed=0):

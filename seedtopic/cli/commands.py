@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,6 +15,7 @@ import pyarrow as pa
 
 import seedtopic
 from seedtopic.cli import printing
+from seedtopic.core.familiarity import UNLIKE
 from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
 from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import publishing, require_writable
@@ -98,6 +100,7 @@ def predict(arguments: Namespace) -> None:
     _check_output(arguments, folder, [name])
     model = _load(arguments)
     sizes: Counter[str] = Counter()
+    warnings.filterwarnings("default", UNLIKE)  # once, and not for each batch
 
     def tables() -> Iterator[pa.Table]:
         for batch in stream_documents(arguments.documents, **_reading(arguments, model)):

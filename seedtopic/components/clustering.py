@@ -13,11 +13,25 @@ def cluster(documents: SparseMatrix, clusters: int) -> Tensor:
     return torch.eye(clusters, device=documents.values.device)[nearest_centre(documents, clusters)]
 
 
-def nearest_centre(documents: SparseMatrix, clusters: int, rounds: int = 8) -> Tensor:
-    """Each document's cluster, by spherical k-means from a random partition."""
+def steady_clusters(documents: SparseMatrix, clusters: int, rows: Tensor | None = None) -> Tensor:
+    """`cluster` with no random choice, and with its centres learned from `rows` alone, if they are given."""
     device = documents.values.device
-    sampled = torch.randperm(documents.shape[0], device=device)[:_MOST_SAMPLED_DOCUMENTS]
-    sample = documents.take(sampled)
+    rows = torch.arange(documents.shape[0], device=device) if rows is None else rows
+    sampled = rows[:: 1 + len(rows) // _MOST_SAMPLED_DOCUMENTS]
+    # A fixed shuffle, since rows may repeat their topics in a cycle.
+    order = torch.randperm(len(sampled), generator=torch.Generator().manual_seed(0), device="cpu")
+    return torch.eye(clusters, device=device)[_k_means(documents, sampled[order.to(device)], clusters)]
+
+
+def nearest_centre(documents: SparseMatrix, clusters: int) -> Tensor:
+    """Each document's cluster, from a random partition."""
+    sampled = torch.randperm(documents.shape[0], device=documents.values.device)[:_MOST_SAMPLED_DOCUMENTS]
+    return _k_means(documents, sampled, clusters)
+
+
+def _k_means(documents: SparseMatrix, sampled: Tensor, clusters: int, rounds: int = 8) -> Tensor:
+    """Spherical k-means, from the sampled rows dealt out in turn."""
+    device, sample = documents.values.device, documents.take(sampled)
     one_hot = torch.eye(clusters, device=device)
     nearest = torch.arange(len(sampled), device=device) % clusters
     for remaining in reversed(range(rounds)):

@@ -1,13 +1,12 @@
 """Vectors for whole texts from a pretrained sentence encoder, kept in a cache on disk."""
 
-import functools
 import hashlib
 import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import platformdirs
@@ -18,20 +17,50 @@ from seedtopic.core.progress import steps_with_progress
 from seedtopic.errors import SeedTopicError, import_extra
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CACHE_VARIABLE = "SEEDTOPIC_CACHE"
 _MOST_TOKENS = 128
 _MOST_CHARACTERS = 4000
 _TEXTS_BETWEEN_SAVES = 1024
+_SELECT = "SELECT vector FROM vectors WHERE key = ?"
+_loaded: dict[tuple[object, ...], "Loaded"] = {}
 
 
-def sentence_vectors(
-    model: str, texts: Sequence[str], device: torch.device, *, download: bool = False
-) -> Tensor:
+class Loaded(NamedTuple):
+    encoder: Any
+    revision: str
+    """A digest of its weights."""
+
+
+def model_for(name: str, language: str) -> str:
+    """The encoder that `auto` stands for in this language, or else `name`."""
+    if name != "auto":
+        return name
+    return DEFAULT_MODEL if language == "en" else MULTILINGUAL_MODEL
+
+
+def load_encoder(model: str, device: torch.device, *, download: bool = False) -> Loaded:
+    """Only a fit, whose config asked for it, may download. A saved model's word is not enough."""
+    # A model in a folder can be trained further under the same name.
+    changed = (
+        sorted(file.stat().st_mtime_ns for file in Path(model).rglob("*")) if Path(model).is_dir() else []
+    )
+    key = model, str(device), tuple(changed)
+    if key not in _loaded:
+        encoder, digest = _encoder(model, str(device), download), hashlib.sha256()
+        for tensor in encoder.state_dict().values():
+            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+        _loaded.clear()
+        _loaded[key] = Loaded(encoder, digest.hexdigest()[:16])
+    return _loaded[key]
+
+
+def sentence_vectors(loaded: Loaded, texts: Sequence[str], device: torch.device) -> Tensor:
     """Texts x width, in rows of unit length. The cache holds hashes of the texts, and never the texts."""
     starts = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
     keys = [hashlib.sha256(start).digest() for start in starts]
     try:
-        with closing(_open_cache(model)) as cache:
+        with closing(_open_cache(loaded.revision)) as cache:
             found = {key: row[0] for key in set(keys) if (row := cache.execute(_SELECT, [key]).fetchone())}
             # Texts of one length share a batch, which saves on padding.
             new = sorted(
@@ -42,8 +71,7 @@ def sentence_vectors(
                 steps_with_progress("Encoding: block", len(blocks)) if len(blocks) > 1 else range(len(blocks))
             ):
                 _, block_keys, block_texts = zip(*new[blocks[block] :][:_TEXTS_BETWEEN_SAVES], strict=True)
-                encoder = _encoder(model, str(device), download)
-                vectors = encoder.encode(
+                vectors = loaded.encoder.encode(
                     list(block_texts), normalize_embeddings=True, show_progress_bar=False
                 )
                 rows = [
@@ -60,27 +88,15 @@ def sentence_vectors(
     return torch.as_tensor(table.reshape(len(keys), -1), device=device)
 
 
-_SELECT = "SELECT vector FROM vectors WHERE key = ?"
-
-
-def _open_cache(model: str) -> sqlite3.Connection:
+def _open_cache(revision: str) -> sqlite3.Connection:
     folder = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("seedtopic"))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # A model in a folder can be trained further under the same name.
-    local = Path(model)
-    version = (
-        (local.resolve(), sorted(f.stat().st_mtime_ns for f in local.iterdir())) if local.is_dir() else model
-    )
-    cache = sqlite3.connect(
-        folder / f"{hashlib.sha256(repr(version).encode()).hexdigest()[:16]}.sqlite", timeout=60
-    )
+    cache = sqlite3.connect(folder / f"{revision}.sqlite", timeout=60)
     cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
     return cache
 
 
-@functools.lru_cache(2)
 def _encoder(model: str, device: str, download: bool) -> Any:
-    """Only a fit, whose config asked for it, may download. A saved model's word is not enough."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     load = import_extra("sentence_transformers", "pretrained", "A pretrained encoder").SentenceTransformer
     # Loading draws random numbers, and must not make a fit depend on what was cached.

@@ -11,11 +11,6 @@ WORD_SMOOTHING = 0.25
 _BLOCK_ROWS = 8192
 
 
-def seed_evidence(corpus: Corpus, seeds: Tensor) -> Tensor:
-    """Documents x topics: the weighted mean tf-idf of each topic's seeds. A shared seed has less say."""
-    return corpus.tfidf @ normalize(seeds * normalize(seeds, 1), 0)
-
-
 def topic_words(counts: SparseMatrix, proportions: Tensor, smoothing: float = WORD_SMOOTHING) -> Tensor:
     """Words x topics: the word distributions that follow from each document's topic proportions.
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from seedtopic.core.dataset import Dataset
+from seedtopic.core.familiarity import Familiarity
 from seedtopic.core.kinds import Model
 from seedtopic.core.kinds.base import History
 from seedtopic.core.names import with_free_names
@@ -51,6 +52,11 @@ class Fit:
     @cached_property
     def device(self) -> torch.device:
         return next(iter(self.model.state_dict().values())).device
+
+    @cached_property
+    def familiarity(self) -> Familiarity | None:
+        saved = self.provenance.get("familiarity")
+        return Familiarity(**saved) if saved else None
 
     @cached_property
     def patterns(self) -> Patterns:

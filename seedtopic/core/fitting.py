@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from seedtopic.core.config import Config
 from seedtopic.core.corpus import Corpus
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.declared import Declared
+from seedtopic.core.descriptions import description_words
+from seedtopic.core.familiarity import Familiarity
 from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
 from seedtopic.core.kinds.base import History
@@ -29,7 +31,7 @@ from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.patterns import find_patterns
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
-from seedtopic.errors import SeedTopicError
+from seedtopic.errors import SeedTopicError, quoted
 
 logger = logging.getLogger(__name__)
 Rows = NDArray[np.intp]
@@ -55,6 +57,11 @@ def fit(
     wanted = free_topics_wanted(recipe, seeds, config.unseeded)
     warn_of_inputs(model, guidance.given)
     counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
+    if derived := description_words(seeds, counts, rows):
+        seeds = seeds.with_derived(derived)
+        counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
+        for name, words in derived.items():
+            logger.info("Topic %r: from its description, %s also count as seeds", name, quoted(words))
     splitting = _splitting(recipe, dataset, counts.rules, rows)
     owners = np.arange(len(dataset))  # the document of each row of the counts
     if splitting.in_training:
@@ -64,7 +71,7 @@ def fit(
         owners, rows = passages.documents, None
         logger.info("Cut %s documents into %s passages", f"{len(training):,}", f"{len(counts):,}")
     chosen = _rows_to_learn_from(recipe, counts, rows, seeds, config.random_state)
-    vocabulary, corpus, chosen = _training_corpus(recipe, counts, chosen, seeds, device)
+    vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
     logger.info(
         "Fitting %s %s with %s distinct words on %s",
@@ -81,6 +88,8 @@ def fit(
         "columns": dataset.source.columns,
         "named_columns": dict(dataset.named_columns),
         "declared_columns": declared.columns,
+        "description_words": derived,
+        "familiarity": familiarity and asdict(familiarity),
     }
 
     def as_fit(history: History) -> Fit:
@@ -99,9 +108,19 @@ def fit(
             words=vocabulary.words,
             sequences=lambda: vocabulary.sequences(counts.take(chosen)),
             seeded_names=list(seeds.topics),
+            descriptions=[[s.typed for s in own if s.weight > 0] for own in guidance.seeds.topics.values()],
+            language=counts.rules.language,
+            covers_all=wanted == 0,
             monitor=monitor,
             **declared.inputs(dataset, owners[chosen], config.files),
-            **_tensors(recipe, guidance.only(usable_inputs(model)), vocabulary, chosen, len(counts), device),
+            **_tensors(
+                recipe,
+                replace(guidance, seeds=seeds).only(usable_inputs(model)),
+                vocabulary,
+                chosen,
+                len(counts),
+                device,
+            ),
         )
         if wanted != 0:
             problem = recipe.free_topics(problem, wanted)
@@ -141,7 +160,13 @@ def _rows_to_learn_from(
     recipe: Recipe, counts: Counts, rows: Sequence[int] | None, seeds: Seeds, random_state: int
 ) -> Rows:
     allowed = np.arange(len(counts)) if rows is None else np.asarray(rows, np.intp)
-    if recipe.most_documents is None or len(allowed) <= recipe.most_documents or "links" in recipe.model.uses:
+    if "links" in recipe.model.uses:
+        return allowed
+    declared = Declared.by(recipe)
+    # With an id or a column of their own, two documents are no copies.
+    if recipe.selection and not (declared.ids or declared.columns):
+        allowed = allowed[recipe.selection(counts.matrix if rows is None else counts.matrix[allowed])]
+    if recipe.most_documents is None or len(allowed) <= recipe.most_documents:
         return allowed
     logger.info("Learning from a sample of the %s documents", f"{len(allowed):,}")
     return sample_rows(counts, allowed, recipe.most_documents, seeds.terms, random_state)
@@ -149,19 +174,22 @@ def _rows_to_learn_from(
 
 def _training_corpus(
     recipe: Recipe, counts: Counts, rows: Rows, seeds: Seeds, device: torch.device
-) -> tuple[Vocabulary, Corpus, Rows]:
+) -> tuple[Vocabulary, Corpus, Rows, Familiarity | None]:
     """The model's words, and those of these rows that hold any."""
-    training = counts if len(rows) == len(counts) else counts.take(rows)
+    is_whole = np.array_equal(rows, np.arange(len(counts)))
+    training = counts if is_whole else replace(counts, tokens=None).take(rows)
     if not training.matrix.nnz:
         raise SeedTopicError("The documents hold no words. Check that the right texts or column were given.")
     vocabulary = recipe.preprocessing.choose_vocabulary(training, seeds.terms)
-    seeds.report_missing(vocabulary, training.words)
+    seeds.report_missing(vocabulary, training.words, "descriptions" in recipe.model.uses)
     seeds.report_twins(vocabulary)
     matrix = vocabulary.align(training)
     if len(filled := np.flatnonzero(np.diff(matrix.indptr))) < len(rows):
         rows, matrix = rows[filled], matrix[filled]
     texts = list(map(counts.source.text, rows)) if "texts" in recipe.model.uses else None
-    return vocabulary, Corpus(SparseMatrix.from_scipy(matrix, device), texts), rows
+    enough = recipe.enough_known
+    familiarity = None if enough is None else Familiarity.of(training, vocabulary, enough)
+    return vocabulary, Corpus(SparseMatrix.from_scipy(matrix, device), texts), rows, familiarity
 
 
 def _tensors(
@@ -174,10 +202,9 @@ def _tensors(
 ) -> dict[str, Any]:
     seeds, uses, vectors = guidance.seeds, recipe.model.uses, guidance.vector_table(vocabulary)
     weights, negative = (seeds.weights(vocabulary, negative) for negative in (False, True))
-    is_shared = np.count_nonzero(weights) > np.count_nonzero(weights.any(axis=1))
     arrays = {
         "seeds": weights,
-        "seed_ranks": seeds.ranks(vocabulary) if is_shared else None,
+        "seed_ranks": seeds.ranks(vocabulary),
         "negative_seeds": negative if negative.any() else None,
         "links": None if guidance.links is None else links_within(guidance.links, rows, documents),
         "must_links": recipe.must_links.choose(guidance, vocabulary, vectors)

@@ -30,7 +30,7 @@ class Problem:
     """Documents x topics: 1 for the documents that a free topic starts from. They stand in for its seeds."""
     seeded_topics: int
     seed_ranks: Tensor | None = None
-    """Words x seeded topics: a seed's place in its list, from 1. It is there if any seed is shared."""
+    """Words x seeded topics: a seed's place in its list, from 1."""
     negative_seeds: Tensor | None = None
     """Words x seeded topics: 1 for a word that rules the topic out."""
     links: Tensor | None = None
@@ -43,6 +43,15 @@ class Problem:
     """The vocabulary."""
     sequences: Callable[[], Sequences | None] = lambda: None
     """Works out the order of each document's words. Counts from a matrix have none."""
+    covers_all: bool = False
+    """Whether the user said that every document has a seeded topic."""
+    survey: Tensor | None = None
+    """Documents x topics: logits from the search for free topics, if that has settled who lies outside."""
+    weights: Tensor | None = None
+    """How much each document counts in a refinement. By default, 1."""
+    language: str = "en"
+    descriptions: Sequence[Sequence[str]] = ()
+    """Each seeded topic's seeds and sentences, as they were typed."""
     seeded_names: Sequence[str] = ()
     """The names of the seeded topics."""
     ids: Sequence[str] | None = None
@@ -61,6 +70,11 @@ class Problem:
         """With further free topics, from the documents x topics that they start from."""
         seeds = pad(self.seeds, (0, free_start.shape[1]))
         return replace(self, seeds=seeds, free_start=torch.cat([self.free_start, free_start], 1))
+
+    def seeded_only(self, weights: Tensor) -> "Problem":
+        """Without the free topics, and with this weight for each document."""
+        seeds, start = self.seeds[:, : self.seeded_topics], self.free_start[:, : self.seeded_topics]
+        return replace(self, seeds=seeds, free_start=start, survey=None, weights=weights)
 
     @property
     def shape(self) -> Shape:

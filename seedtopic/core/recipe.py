@@ -4,19 +4,21 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from seedtopic.core.kinds import FreeTopics, Model, Ranking
+from seedtopic.core.kinds import FreeTopics, Model, Ranking, Selection
 from seedtopic.core.must_links import MustLinks
 from seedtopic.core.sharing import Sharing
 from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.registry import lookup, register
+from seedtopic.registry.arguments import Share
 
 
 @register("settings", "Recipe")
 class Recipe:
     """The root of every config: a model, the steps around it, and the default number of free topics.
 
-    From a corpus of over `most_documents`, the model learns on a sample of that size. `passages` says
-    whether long documents are cut: 'auto', 'off', or the number of words in a passage.
+    The model learns on the documents of `selection`, and on a sample if they are over `most_documents`.
+    `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage.
+    Confidence falls where the model knows less of a text than `enough_known` times the usual share.
     """
 
     def __init__(
@@ -30,6 +32,8 @@ class Recipe:
         free_topics: FreeTopics | None = None,
         passages: PositiveInt | Literal["auto", "off"] = "off",
         sharing: Sharing | None = None,
+        selection: Selection | None = None,
+        enough_known: Share | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
@@ -40,3 +44,5 @@ class Recipe:
         self.free_topics = free_topics or lookup("SeedlessClusters").cls()
         self.passages = passages
         self.sharing = sharing or Sharing()
+        self.selection = selection
+        self.enough_known = enough_known

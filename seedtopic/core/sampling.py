@@ -15,7 +15,7 @@ _BLOCK_ROWS = 100_000
 def sample_rows(
     counts: Counts, rows: NDArray[np.intp], size: int, seed_terms: Sequence[str], random_state: int
 ) -> NDArray[np.intp]:
-    """`size` of `rows` at random, in order. Documents are added for seeds that the sample nearly misses."""
+    """`size` of `rows` at random, in their order, and more for seeds that the sample nearly misses."""
     order = np.random.default_rng(random_state).permutation(rows)
     seed_of_word = Vocabulary(seed_terms, counts.rules).find_all(counts.words)
     wanted = np.zeros(len(seed_terms) + 1, int)  # the last place, -1, is for all other words
@@ -31,4 +31,4 @@ def sample_rows(
             holders = hits.indices[hits.indptr[column] : hits.indptr[column + 1]][: wanted[seed]]
             wanted[seed] -= len(holders)
             chosen.append(block[holders])
-    return np.unique(np.concatenate(chosen))
+    return rows[np.isin(rows, np.concatenate(chosen))]

@@ -11,10 +11,12 @@ from scipy import sparse
 
 from seedtopic.core.corpus import normalize
 from seedtopic.core.dataset import Dataset
+from seedtopic.core.familiarity import doubted
 from seedtopic.core.fitted import Fit
 from seedtopic.core.kinds import Shares
 from seedtopic.core.passages import Passages, Rows, split, word_counts
 from seedtopic.core.sparse import SparseMatrix
+from seedtopic.core.text.counting import Counts
 
 Table = NDArray[np.float32]
 """Texts x topics"""
@@ -70,8 +72,10 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
     counts, shape = fit.count(dataset), (len(dataset), len(fit.names))
     proportions, probabilities = np.empty(shape, np.float32), np.empty(shape, np.float32)
     tags, status = np.empty(shape, bool), np.full(len(dataset), Status.OK, np.int8)
+    trust = _trust(fit, counts)
     for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH) if len(counts) else ():
-        probabilities[rows] = fit.proportions(matrix, map(dataset.source.text, range(rows.start, rows.stop)))
+        texts = map(dataset.source.text, range(rows.start, rows.stop))
+        probabilities[rows] = doubted(fit.proportions(matrix, texts), trust[rows])
         proportions[rows] = _mixed(fit, matrix, probabilities[rows])
         inside = np.flatnonzero((settled.rows >= rows.start) & (settled.rows < rows.stop))
         probabilities[settled.rows[inside]] = settled.probabilities[inside]
@@ -87,6 +91,12 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
     proportions[unsorted] = probabilities[unsorted] = 1 / len(fit.names)
     tags[unsorted] = False
     return Answers(proportions, probabilities, tags, status)
+
+
+def _trust(fit: Fit, counts: Counts) -> NDArray[np.float32]:
+    if fit.familiarity is None:
+        return np.ones(len(counts), np.float32)
+    return fit.familiarity.trust(counts, fit.vocabulary)
 
 
 def _mixed(fit: Fit, matrix: sparse.csr_array, probabilities: Table) -> Table:
@@ -129,7 +139,10 @@ def _roll_up(fit: Fit, dataset: Dataset) -> tuple[_Settled, Table]:
 def _each_alone(fit: Fit, passages: Dataset) -> Table:
     """The model's probabilities. They are 0 for a passage without a known word."""
     alone = np.empty((len(passages), len(fit.names)), np.float32)
-    for rows, matrix in fit.vocabulary.aligned_blocks(fit.count(passages), _BATCH):
-        alone[rows] = fit.proportions(matrix, map(passages.source.text, range(rows.start, rows.stop)))
+    counts = fit.count(passages)
+    trust = _trust(fit, counts)
+    for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH):
+        texts = map(passages.source.text, range(rows.start, rows.stop))
+        alone[rows] = doubted(fit.proportions(matrix, texts), trust[rows])
         alone[rows][np.diff(matrix.indptr) == 0] = 0
     return alone

@@ -17,7 +17,7 @@ from seedtopic.core.names import name_key
 from seedtopic.core.text.literals import DOTLESS_I, EXACT, is_exact
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.stop_lists import stop_words
-from seedtopic.core.text.tokenizer import ENTITY, fold
+from seedtopic.core.text.tokenizer import CJK_RUN, ENTITY, fold
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, quoted, warn
 
@@ -25,6 +25,8 @@ EXAMPLE = '{"billing": ["invoice", "refund"], "delivery": ["parcel", "late"]}'
 _MOST_SUGGESTIONS = 50  # each one scans the vocabulary
 _MINUS_SIGNS = ("-", "!", "\u2010", "\u2011", "\u2013", "\u2014", "\u2212", "\uff0d")  # as editors type them
 _MOST_LEVELS = 10
+_DESCRIBING_WORDS = 3
+_DERIVED_WEIGHT = 0.5
 _BETWEEN_SEEDS = re.compile("[,;\t\n\uff0c\uff1b\u3001\u060c\u061b]")  # Chinese and Arabic have their own
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+(e[-+]?\d+)?\s*", re.IGNORECASE)
 
@@ -36,6 +38,14 @@ class Seed(NamedTuple):
     """In the form in which words are compared."""
     weight: float = 1.0
     """Negative for a word that rules the topic out."""
+    is_derived: bool = False
+    """Whether it was not typed as a seed, and comes from a description."""
+
+    @property
+    def may_describe(self) -> bool:
+        """Whether it is long enough to be a sentence."""
+        words = len(self.term.split()) + sum(map(len, CJK_RUN.findall(self.term))) // 3
+        return self.weight > 0 and words >= _DESCRIBING_WORDS and not is_exact(self.term)
 
     @classmethod
     def parse(cls, text: str, edition: int = TextRules.edition) -> "Seed":
@@ -77,7 +87,17 @@ class Seeds:
         return cls({name: _seeds_of(name, words, edition) for name, words in named.items()})
 
     def as_typed(self) -> dict[str, list[str]]:
-        return {name: list(map(str, seeds)) for name, seeds in self.topics.items()}
+        return {name: [str(seed) for seed in own if not seed.is_derived] for name, own in self.topics.items()}
+
+    def with_derived(self, words: Mapping[str, Sequence[str]]) -> "Seeds":
+        """With these words from each topic's descriptions, in place of any earlier ones."""
+        return Seeds(
+            {
+                name: [seed for seed in own if not seed.is_derived]
+                + [Seed(word, word, _DERIVED_WEIGHT, True) for word in words.get(name, ())]
+                for name, own in self.topics.items()
+            }
+        )
 
     @property
     def terms(self) -> list[str]:
@@ -104,27 +124,34 @@ class Seeds:
         """Words x topics: each seed's place among its topic's usable seeds, from 1. Other words have 1."""
         table = np.ones((len(vocabulary), len(self.topics)), np.float32)
         for topic, name in enumerate(self.topics):
-            words = list(self.located(name, vocabulary))
-            table[words, topic] = np.arange(1, len(words) + 1)
+            seeds = self.located(name, vocabulary)
+            # The order of a sentence's words says nothing, so they share the last place.
+            typed = sum(not seed.is_derived for seed in seeds.values())
+            table[list(seeds), topic] = np.arange(1, len(seeds) + 1).clip(max=typed + 1)
         return table
 
     def is_inside_another(self, term: str) -> bool:
         return any(f" {term} " in f" {other} " for other in self.terms if other != term)
 
-    def report_missing(self, vocabulary: Vocabulary, corpus_words: Sequence[str]) -> None:
-        """Warn of each seed that the corpus lacks. A topic that is left with none is an error."""
+    def report_missing(
+        self, vocabulary: Vocabulary, corpus_words: Sequence[str], reads_descriptions: bool = False
+    ) -> None:
+        """Warn of each seed that the corpus lacks. A topic that is left with nothing to go on is an error."""
         missing = [term for term in self.terms if vocabulary.find(term) is None]
         near = {term: near_matches(term, corpus_words) for term in missing[:_MOST_SUGGESTIONS]}
         hopeless = []
         for name, seeds in self.topics.items():
+            is_described = any(
+                seed.is_derived or (reads_descriptions and seed.may_describe) for seed in seeds
+            )
             absent = ", ".join(
                 repr(seed.typed)
                 + " outside a longer seed" * self.is_inside_another(seed.term)
                 + (f" (close: {quoted(near[seed.term])})" if near.get(seed.term) else "")
                 for seed in seeds
-                if seed.term in missing
+                if seed.term in missing and not (is_described and seed.may_describe)
             )
-            if not self.located(name, vocabulary):
+            if not self.located(name, vocabulary) and not is_described:
                 hopeless.append(f"Topic {name!r} has no usable seed: no document contains {absent}.")
             elif absent:
                 warn(f"Topic {name!r}: no document contains {absent}. Its other seeds are used.")
@@ -137,7 +164,7 @@ class Seeds:
         for name in self.topics:
             seeds = self.located(name, vocabulary) | self.located(name, vocabulary, negative=True)
             owner = owners.setdefault(frozenset((at, seed.weight) for at, seed in seeds.items()), name)
-            if owner != name:
+            if seeds and owner != name:
                 warn(
                     f"Topics {owner!r} and {name!r} have the same usable seeds, so nothing tells them apart."
                 )

@@ -95,6 +95,7 @@ def _read(folder: Path, device: torch.device) -> Fit:
     model.to(device)
     vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
     seeds = Seeds.parse(manifest["seeds"], vocabulary.rules.edition)
+    seeds = seeds.with_derived(manifest["provenance"].get("description_words", {}))
     history, provenance = manifest["history"], manifest["provenance"]
     sharing, splitting = from_spec(manifest["sharing"]), Splitting(**manifest["splitting"])
     return Fit(model.eval(), vocabulary, seeds, word_scores, history, provenance, sharing, splitting)

@@ -7,12 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from seedtopic.core.seeds import Seed
 from seedtopic.core.sparse import membership
 from seedtopic.core.text.vocabulary import Vocabulary
+from seedtopic.errors import quoted
 from seedtopic.evaluation.evidence import Evidence
 
 _LOYAL_SHARE = 1 / 3
-Verdict = Literal["helped", "shared", "vague", "misled", "missing", "negative"]
+# A topic is loose if its seeds are under this share as dense in it as the median topic's are in theirs.
+_LOOSE_SHARE = 1 / 4
+_FEW_DOCUMENTS = 5
+Verdict = Literal["helped", "shared", "vague", "misled", "missing", "negative", "describes"]
+TopicVerdict = Literal["stayed", "drifted", "loose", "scarce"]
 
 
 @dataclass(frozen=True)
@@ -29,48 +35,106 @@ class SeedOutcome:
 @dataclass(frozen=True)
 class TopicOutcome:
     topic: str
+    documents: int
+    holders: int
+    """The documents that hold any of its seeds."""
     kept: float
-    """The share of the documents with its seeds that went to it, as a mean over the seeds."""
-    drifted: bool
+    """The share of those that went to it."""
+    seeded: float
+    """The share of its own documents that hold one of its seeds."""
+    verdict: TopicVerdict
     rival: str | None
+    """The topic that took more of its holders."""
     seeds: list[SeedOutcome]
+
+    @property
+    def drifted(self) -> bool:
+        """Whether it lost its seeds' documents, or filled up with others."""
+        return self.verdict in ("drifted", "loose")
+
+    @property
+    def advice(self) -> str | None:
+        """What went wrong and what to do about it, or None if it stayed with its seeds."""
+        if self.verdict == "scarce":
+            found = (
+                f"only {self.holders} of the documents {'holds' if self.holders == 1 else 'hold'} its seeds"
+            )
+            return f"is nearly empty: {found}. Add words that the documents use, or remove the topic."
+        if self.verdict == "loose":
+            return (
+                f"may have become another topic: only {self.seeded:.0%} of its {self.documents:,} "
+                "documents hold its seeds. Read some. If they fit, add their words as seeds; if not, give "
+                "their theme a topic."
+            )
+        if self.verdict == "drifted":
+            poor = [seed.seed for seed in self.seeds if seed.verdict in ("misled", "vague")]
+            return (
+                f"drifted: it took {self.kept:.0%} of the documents with its seeds"
+                + (f", and {self.rival!r} took more" if self.rival else "")
+                + f". Replace {quoted(poor, 5) or 'its seeds'} with words that only this topic uses."
+            )
+        return None
 
 
 def diagnose(evidence: Evidence) -> list[TopicOutcome]:
-    """Judge seeds by where their documents went. A shared seed's other topics do not count against it."""
+    """Every share is a plain count of documents."""
     seeds, names = evidence.fitted.seeds, evidence.fitted.names
     terms = Vocabulary(seeds.terms, evidence.fitted.vocabulary.rules)
     if not len(terms):
         return []
     holders = sparse.csr_array(terms.align(evidence.assignments.counts) > 0, dtype=np.float32)
     given = membership(evidence.assignments.positions(), len(names))
-    documents = holders.sum(axis=0)
-    shares = (holders.T @ given).toarray() / documents.clip(1)[:, None]
     owners = np.pad(seeds.weights(terms) > 0, ((0, 0), (0, len(names) - len(seeds.topics))))
+    holds = sparse.csr_array(holders @ sparse.csr_array(owners, dtype=np.float32) > 0, dtype=np.float32)
+    by_seed, by_topic = (holders.T @ given).toarray(), (holds.T @ given).toarray()
+    seed_totals, topic_totals, sizes = holders.sum(axis=0), holds.sum(axis=0), given.sum(axis=0)
+    densities = (by_topic.diagonal() / sizes.clip(1))[: len(seeds.topics)]
+    usual_holders = np.median(topic_totals[: len(seeds.topics)])
 
     outcomes = []
     for topic, name in enumerate(seeds.topics):
-        judged, destinations = [], []
-        for seed in seeds.topics[name]:
-            row = terms.find(seed.term) or 0
-            count, kept = int(documents[row]), float(shares[row, topic])
-            if not count or seed.weight < 0:
-                judged.append(SeedOutcome(str(seed), count, kept, "negative" if count else "missing"))
-                continue
-            pooled = np.where(owners[row], 0, shares[row])
-            pooled[topic] = shares[row, owners[row]].sum() if kept else 0
-            destinations.append(pooled)
-            rival = _rival(pooled, topic, names)
-            verdict: Verdict = "misled" if rival else "vague"
-            if not rival and pooled[topic] >= _LOYAL_SHARE:
-                verdict = "shared" if owners[row].sum() > 1 else "helped"
-            judged.append(SeedOutcome(str(seed), count, kept, verdict, rival))
-        mean = np.mean(destinations, axis=0) if destinations else np.zeros(len(names))
-        rival = _rival(mean, topic, names)
-        drifted = bool(destinations and (rival or mean[topic] < _LOYAL_SHARE))
-        outcomes.append(TopicOutcome(name, float(mean[topic]), drifted, rival, judged))
+        rows = [terms.find(seed.term) or 0 for seed in seeds.topics[name]]
+        judged = [
+            _judge(seed, topic, int(seed_totals[row]), by_seed[row], owners[row], names)
+            for seed, row in zip(seeds.topics[name], rows, strict=True)
+        ]
+        total, size, density = int(topic_totals[topic]), int(sizes[topic]), float(densities[topic])
+        kept, rival = float(by_topic[topic, topic] / max(total, 1)), _rival(by_topic[topic], topic, names)
+        # A topic that merely shares its seeds cannot take all of their documents.
+        has_a_poor_seed = any(seed.verdict in ("misled", "vague") for seed in judged)
+        verdict: TopicVerdict = "stayed"
+        if max(total, size) < min(_FEW_DOCUMENTS, _LOOSE_SHARE * usual_holders):
+            verdict = "scarce"
+        elif has_a_poor_seed and (kept < _LOYAL_SHARE or rival):
+            verdict = "drifted"
+        elif size >= _FEW_DOCUMENTS and density < _LOOSE_SHARE * np.median(densities):
+            verdict = "loose"
+        outcomes.append(TopicOutcome(name, size, total, kept, density, verdict, rival, judged))
     return outcomes
 
 
-def _rival(shares: NDArray[np.floating], topic: int, names: list[str]) -> str | None:
-    return names[shares.argmax()] if shares.max() > shares[topic] else None
+def _judge(
+    seed: Seed,
+    topic: int,
+    documents: int,
+    went: NDArray[np.floating],
+    owners: NDArray[np.bool_],
+    names: list[str],
+) -> SeedOutcome:
+    """A shared seed's other topics do not count against it."""
+    kept = float(went[topic] / max(documents, 1))
+    if seed.weight < 0 or not documents:
+        verdict: Verdict = "negative" if documents else "describes" if seed.may_describe else "missing"
+        return SeedOutcome(str(seed), documents, kept, verdict)
+    pooled = np.where(owners, 0, went)
+    pooled[topic] = went[owners].sum() if kept else 0
+    if rival := _rival(pooled, topic, names):
+        return SeedOutcome(str(seed), documents, kept, "misled", rival)
+    verdict = "shared" if owners.sum() > 1 else "helped"
+    return SeedOutcome(
+        str(seed), documents, kept, verdict if pooled[topic] >= _LOYAL_SHARE * documents else "vague"
+    )
+
+
+def _rival(went: NDArray[np.floating], topic: int, names: list[str]) -> str | None:
+    return names[went.argmax()] if went.max() > went[topic] else None

@@ -35,10 +35,8 @@ def topic_table(fitted: Fit) -> pa.Table:
 def write_results(evidence: Evidence, folder: Path, *, overwrite: bool) -> None:
     outcomes = diagnose(evidence)
     for outcome in outcomes:
-        if outcome.drifted:
-            logger.warning(
-                "Topic %r drifted: it took %.0f%% of its seeds' documents.", outcome.topic, 100 * outcome.kept
-            )
+        if outcome.advice:
+            logger.warning("Topic %r %s", outcome.topic, outcome.advice)
     with publishing(folder, RESULT_FILES, overwrite=overwrite) as staging:
         write_csv(evidence.assignments.tables(), staging / "documents.csv")
         write_csv([topic_table(evidence.fitted)], staging / "topics.csv")

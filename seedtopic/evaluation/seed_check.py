@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from seedtopic.core.descriptions import description_words
 from seedtopic.core.seeds import Seed, Seeds, near_matches
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.literals import EXACT, Literals, is_exact, is_literal
@@ -59,6 +60,8 @@ class SeedCheck:
 
 
 def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
+    derived = description_words(seeds, counts)
+    seeds = seeds.with_derived(derived)
     terms = Vocabulary(seeds.terms, counts.rules)
     holders = sparse.csc_array(terms.align(counts) > 0, dtype=np.float32)
     membership = (seeds.weights(terms) > 0).astype(np.float32)
@@ -74,6 +77,8 @@ def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
             position = terms.find(seed.term) or 0
             rows = holders.indices[holders.indptr[position] : holders.indptr[position + 1]]
             checked.append(checker.describe(seed, len(rows)))
+            if name in derived and seed.may_describe and not len(rows):
+                checked[-1] = CheckedSeed(str(seed), 0, read_as="a description, whose words follow the seeds")
             if seed.weight > 0:
                 owners = membership[position]
                 checked[-1].shared_with = [names[k] for k in np.flatnonzero(owners) if k != topic]

@@ -48,6 +48,7 @@ def sample_problem() -> Problem:
         word_vectors=corpus.tfidf.dense().T,
         words=vocabulary.words,
         seeded_names=list(SEEDS),
+        descriptions=list(SEEDS.values()),
         sequences=lambda: vocabulary.sequences(counts),
     )
 

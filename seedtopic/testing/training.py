@@ -50,7 +50,9 @@ def _supervision(source: kinds.Supervision, problem: Problem) -> None:
             assert_shape(what, table, (rows, 3), meaning)
             assert_distributions(table[table.any(1)], 1, what)
     if targets.scorer:
-        answers = targets.scorer(problem.corpus.counts).softmax(1)
+        answers = targets.scorer(
+            problem.corpus.counts, **targets.scorer.used_among(texts=problem.corpus.texts)
+        ).softmax(1)
         assert_close(answers, targets.documents, msg="its scorer and its document targets disagree")
 
 

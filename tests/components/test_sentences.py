@@ -1,3 +1,4 @@
+import os
 import sys
 from types import SimpleNamespace
 
@@ -6,8 +7,9 @@ import pytest
 import torch
 
 from seedtopic import SeededTopicModel, SeedTopicError
-from seedtopic.components.sentences import sentence_vectors
-from support import QUICK, SEEDS, VECTORS, estimator_for, planted
+from seedtopic.components import sentences
+from seedtopic.components.sentences import MULTILINGUAL_MODEL, load_encoder, sentence_vectors
+from support import QUICK, SEEDS, VECTORS, HashedWords, estimator_for, planted
 
 CPU = torch.device("cpu")
 
@@ -15,7 +17,7 @@ CPU = torch.device("cpu")
 @pytest.fixture
 def hub(monkeypatch):
     """Stands in for sentence_transformers, with one model that has to be downloaded."""
-    seen = SimpleNamespace(downloads=0, encoded=[])
+    seen = SimpleNamespace(downloads=0, encoded=[], weights=torch.rand(2))
 
     class Encoder:
         max_seq_length = 512
@@ -24,6 +26,9 @@ def hub(monkeypatch):
             if local_files_only:
                 raise OSError("not on this machine")
             seen.downloads += 1
+
+        def state_dict(self):
+            return {"weights": seen.weights}
 
         def encode(self, texts, **options):
             seen.encoded += texts
@@ -34,14 +39,15 @@ def hub(monkeypatch):
 
 
 def test_each_text_is_encoded_once(hub):
-    assert sentence_vectors("far/one", ["ccc", "a", "ccc"], CPU, download=True)[:, 0].tolist() == [3, 1, 3]
-    assert sentence_vectors("far/one", ["a", "bb"], CPU, download=True)[:, 0].tolist() == [1, 2]
+    encoder = load_encoder("far/one", CPU, download=True)
+    assert sentence_vectors(encoder, ["ccc", "a", "ccc"], CPU)[:, 0].tolist() == [3, 1, 3]
+    assert sentence_vectors(encoder, ["a", "bb"], CPU)[:, 0].tolist() == [1, 2]
     assert hub.encoded == ["a", "ccc", "bb"]
 
 
 def test_scoring_never_downloads(hub):
     with pytest.raises(SeedTopicError, match="hf download far/two"):
-        sentence_vectors("far/two", ["a"], CPU)
+        load_encoder("far/two", CPU)
     assert hub.downloads == 0
 
 
@@ -57,7 +63,51 @@ def test_a_real_encoder_from_a_folder(tmp_path):
         SeededTopicModel(SEEDS, config="pretrained", bindings=bindings).fit_predict(texts) == labels
     ).mean() > 0.9
     expected = library.SentenceTransformer(str(tmp_path)).encode(texts[:2], normalize_embeddings=True)
-    np.testing.assert_allclose(sentence_vectors(str(tmp_path), texts[:2], CPU), expected, atol=1e-5)
+    np.testing.assert_allclose(
+        sentence_vectors(load_encoder(str(tmp_path), CPU), texts[:2], CPU), expected, atol=1e-5
+    )
+
+
+def test_a_saved_model_refuses_other_weights(tmp_path, monkeypatch):
+    (folder := tmp_path / "encoder").mkdir()
+    (weights := folder / "weights").write_text("1")
+
+    class Encoder(HashedWords):
+        def state_dict(self):
+            return {"weights": torch.tensor(float(weights.read_text()))}
+
+    monkeypatch.setattr(sentences, "_encoder", lambda *_: Encoder())
+    model = SeededTopicModel(SEEDS, config="pretrained", bindings=[f"sentence_model = {str(folder)!r}"])
+    model.fit(planted()[0]).save(tmp_path / "model")
+    assert SeededTopicModel.load(tmp_path / "model").predict(["invoice"]).tolist() == ["billing"]
+    weights.write_text("2")
+    os.utime(weights, ns=(0, 0))
+    with pytest.raises(SeedTopicError, match="other weights than in the fit"):
+        SeededTopicModel.load(tmp_path / "model").predict(["invoice"])
+
+
+def test_another_language_gets_the_multilingual_encoder():
+    model = SeededTopicModel(SEEDS, config="pretrained", language="de").fit(planted()[0])
+    assert model._fitted.model.encoder.embedder.model == MULTILINGUAL_MODEL
+
+
+@pytest.mark.parametrize("config", ["pretrained", "pretrained-words"])
+def test_a_topics_name_and_description_guide_the_encoder(config):
+    texts, labels = planted()
+    # No document has a word of the sentences, so only the names can tell.
+    seeds = {
+        "invoice_tax": ["one that nobody wrote"],
+        "parcel_van": ["another that nobody typed"],
+        "login": ["reset"],
+    }
+    topics = SeededTopicModel(seeds, config=config, unseeded=0).fit_predict(texts)
+    assert (topics == [dict(zip(SEEDS, seeds, strict=True))[label] for label in labels]).mean() > 0.95
+
+
+def test_a_model_of_encoded_words_needs_no_encoder_afterwards(tmp_path, monkeypatch):
+    SeededTopicModel(SEEDS, config="pretrained-words").fit(planted()[0]).save(tmp_path)
+    monkeypatch.setattr(sentences, "_loaded", None)
+    assert SeededTopicModel.load(tmp_path).predict(["tax fee"]).tolist() == ["billing"]
 
 
 def test_word_vectors_place_documents_that_share_no_word_with_any_seeded_one():
@@ -69,16 +119,20 @@ def test_word_vectors_place_documents_that_share_no_word_with_any_seeded_one():
 
 
 @pytest.mark.parametrize("config", ["word-vectors", "pretrained"])
-@pytest.mark.parametrize("binding", ["RefinedTargets.sharpness = 0.1", "VectorView.share = 1.0"])
+@pytest.mark.parametrize("binding", ["RefinedTargets.sharpness = 0.1", "RidgeScorer.seeds = 9.0"])
 def test_bindings_reach_the_stages_behind_a_second_view(config, binding):
     model, inputs = estimator_for(config, bindings=["Trainer.steps = 1"], unseeded=0)
     usual = model.fit(planted()[0], **inputs).history_
     assert model.set_params(bindings=[*model.bindings, binding]).fit(planted()[0], **inputs).history_ != usual
 
 
-def test_a_source_without_a_scorer_cannot_stand_alone():
-    model = SeededTopicModel(
-        SEEDS, config="seed-em", bindings=["SupervisionOnly.supervision = @SentenceTargets()"]
-    )
-    with pytest.raises(SeedTopicError, match="offers a scorer"):
-        model.fit(planted()[0])
+@pytest.mark.parametrize(("source", "works"), [("SentenceTargets", True), ("SeedDocumentTargets", False)])
+def test_a_source_stands_alone_if_it_offers_a_scorer(source, works, tmp_path):
+    texts, labels = planted()
+    model = SeededTopicModel(SEEDS, config="seed-em", bindings=[f"SupervisionOnly.supervision = @{source}()"])
+    if works:
+        model.fit(texts).save(tmp_path)
+        assert SeededTopicModel.load(tmp_path).predict(texts).tolist() == labels
+    else:
+        with pytest.raises(SeedTopicError, match="offers a scorer"):
+            model.fit(texts)

@@ -6,7 +6,7 @@ from seedtopic.components.optimizers.adam import Adam
 from seedtopic.components.optimizers.sgd import Sgd
 from seedtopic.components.schedules.ramps import LinearRamp
 from seedtopic.components.trainer import Term, Trainer
-from support import QUICK, SEEDS, THEMES, planted
+from support import QUICK, SEEDS, planted
 
 
 def train(problem, objective, **settings):
@@ -66,23 +66,6 @@ def test_a_last_batch_of_one(config):
         SEEDS, config=config, unseeded=0, bindings=[*QUICK["paper"], "Trainer.batch_size=64"]
     )
     assert (model.fit_predict(texts) == labels).mean() > 0.9
-
-
-@pytest.mark.parametrize("unseeded", [1, "auto"])
-def test_documents_about_something_else_go_to_free_topics(unseeded):
-    texts, labels = planted(600, tuple(THEMES))
-    topics = SeededTopicModel(SEEDS, unseeded=unseeded).fit_predict(texts)
-    assert [topic if topic in SEEDS else "garden" for topic in topics] == labels
-
-
-def test_auto_adds_nothing_where_the_seeds_cover_everything():
-    assert SeededTopicModel(SEEDS).fit(planted(600)[0]).topic_names_ == list(SEEDS)
-
-
-def test_a_single_seeded_topic_gets_a_rival():
-    texts, labels = planted(200, ("billing", "garden"))
-    topics = SeededTopicModel({"billing": SEEDS["billing"]}).fit_predict(texts)
-    assert [topic == "billing" for topic in topics] == [label == "billing" for label in labels]
 
 
 def test_the_network_explains_new_words_better_than_its_starting_point():

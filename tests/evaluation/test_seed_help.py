@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -86,7 +87,29 @@ def test_a_topic_that_loses_its_seeds_documents_has_drifted(tmp_path, caplog):
     billing, delivery, _ = model.diagnose(texts)
     assert (billing.drifted, billing.kept, billing.rival, delivery.drifted) == (True, 0, "delivery", False)
     model.save_results(tmp_path, texts)
-    assert "'billing' drifted" in caplog.text
+    assert re.search("'billing' drifted.*Replace 'invoice', 'refund'", caplog.text)
+
+
+def test_verdicts_are_plain_counts_of_documents_also_with_shared_seeds():
+    seeds = {name: [*words, "today"] for name, words in SEEDS.items()}
+    model = SeededTopicModel(seeds, unseeded=0).fit(TEXTS)
+    topics = model.predict(TEXTS)
+    for outcome in model.diagnose(TEXTS):
+        holds = np.array([bool(set(text.split()) & set(seeds[outcome.topic])) for text in TEXTS])
+        given = topics == outcome.topic
+        assert (outcome.holders, outcome.documents) == (holds.sum(), given.sum())
+        assert (outcome.kept, outcome.seeded) == pytest.approx((given[holds].mean(), holds[given].mean()))
+        assert outcome.advice is None
+
+
+def test_a_topic_that_has_become_another_one_has_not_stayed(model, tmp_path):
+    texts = ["invoice tax", *["tax fee"] * 19, *["parcel van"] * 9, *["password token"] * 9]
+    billing = model.diagnose(texts)[0]
+    assert (billing.kept, billing.verdict, billing.drifted) == (1, "loose", True)
+    model.save_results(tmp_path, texts)
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "only 5% of its 20 documents hold its seeds. Read some" in report
+    assert report.count("Stayed with its seeds") == 2
 
 
 @pytest.mark.parametrize("name", ["seeds.txt", "seeds.json"])

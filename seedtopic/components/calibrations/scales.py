@@ -3,28 +3,51 @@ import math
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
+from torch.nn.functional import one_hot
 
-from seedtopic.core.kinds import Calibration
+from seedtopic.components.refinements.evidence import SeedEvidence
+from seedtopic.core.kinds import Calibration, Refined
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.registry import register
+from seedtopic.registry.arguments import BelowOne
 
 
 @register("calibration", "FixedScale")
 class FixedScale(Calibration):
-    """Multiply all scores by `base + per_topic * log K`: more rivals call for a larger lead."""
+    """Multiply all scores by `base + per_topic * log K`: more rivals call for a larger lead.
+
+    The factor shrinks by `outside` times the share of documents in free topics. It is also multiplied by
+    the seeds' agreement to the power `agreement`. That is the share of a topic's holders which the other
+    words would also give to it, as a mean over the topics.
+    """
 
     scale: Tensor
 
-    def __init__(self, base: PositiveFloat = 2.3, per_topic: NonNegativeFloat = 1.6) -> None:
+    def __init__(
+        self,
+        base: PositiveFloat = 2.3,
+        per_topic: NonNegativeFloat = 1.6,
+        outside: BelowOne = 0.3,
+        agreement: NonNegativeFloat = 0.5,
+    ) -> None:
         super().__init__()
         self.base = base
         self.per_topic = per_topic
+        self.outside = outside
+        self.agreement = agreement
 
     def allocate(self, shape: Shape) -> None:
         self.register_buffer("scale", torch.ones(()))
 
-    def fit(self, problem: Problem, sharpness: float) -> None:
-        self.scale.fill_(sharpness * (self.base + self.per_topic * math.log(problem.shape.topics)))
+    def fit(self, problem: Problem, refined: Refined, sharpness: float) -> None:
+        seeded = problem.seeded_topics
+        holds = SeedEvidence(problem).holds[:, :seeded]
+        holds = holds * (holds.sum(1, keepdim=True) == 1)
+        agreeing = holds * one_hot(refined.context[:, :seeded].argmax(1), seeded)
+        agreement = ((agreeing.sum(0) + 1) / (holds.sum(0) + 1)).mean()
+        outside = (refined.logits.argmax(1) >= seeded).float().mean()
+        scale = sharpness * (self.base + self.per_topic * math.log(problem.shape.topics))
+        self.scale.copy_(scale * (1 - self.outside * outside) * agreement**self.agreement)
 
     def forward(self, scores: Tensor) -> Tensor:
         return self.scale * scores
@@ -42,10 +65,12 @@ class LeadScale(FixedScale):
         self,
         base: PositiveFloat = 2.3,
         per_topic: NonNegativeFloat = 1.6,
+        outside: BelowOne = 0.3,
+        agreement: NonNegativeFloat = 0.5,
         typical_lead: PositiveFloat = 0.6,
         floor: PositiveFloat = 0.08,
     ) -> None:
-        super().__init__(base, per_topic)
+        super().__init__(base, per_topic, outside, agreement)
         self.typical_lead = typical_lead
         self.floor = floor
 

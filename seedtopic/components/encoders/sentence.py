@@ -3,14 +3,13 @@ from pydantic import PositiveInt
 from torch import Tensor
 from torch.nn.functional import pad
 
+from seedtopic.components.embedders.sentences import SentenceEmbedder
 from seedtopic.components.encoders.tfidf_embeddings import TfidfEmbeddings
 from seedtopic.components.layers import Linear
-from seedtopic.components.sentences import DEFAULT_MODEL, sentence_vectors
 from seedtopic.core.corpus import Texts
 from seedtopic.core.kinds import Encoding
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
 from seedtopic.registry.arguments import BelowOne
 
@@ -19,22 +18,23 @@ from seedtopic.registry.arguments import BelowOne
 class SentenceEncoder(TfidfEmbeddings):
     """TfidfEmbeddings with a second input: the text's vector from a frozen, pretrained sentence encoder.
 
-    `model` is a name on Hugging Face, or a folder. The first `width` numbers of its vectors are read.
+    `model` is that of a SentenceEmbedder. The first `width` numbers of its vectors are read.
     """
 
     uses = frozenset({"texts"})
     extra = "pretrained"
+    adopted = ("embedder",)
     centre: Tensor
 
     def __init__(
         self,
-        model: str = DEFAULT_MODEL,
+        model: str = "auto",
         width: PositiveInt = 1024,
         hidden_size: PositiveInt = 256,
         dropout: BelowOne = 0.2,
     ) -> None:
         super().__init__(hidden_size, dropout)
-        self.model = model
+        self.embedder = SentenceEmbedder(model, width=width)
         self.width = width
 
     def allocate(self, shape: Shape, embedding_size: int) -> None:
@@ -44,16 +44,10 @@ class SentenceEncoder(TfidfEmbeddings):
 
     def prepare(self, problem: Problem) -> None:
         super().prepare(problem)
-        self.centre.copy_(self._vectors(problem.corpus.texts, download=True).mean(0))
+        self.embedder, vectors = self.embedder.fit(problem)
+        self.centre[: self.embedder.width] = vectors.documents.mean(0)
 
     def forward(self, counts: SparseMatrix, embeddings: Tensor, texts: Texts = None) -> Encoding:
         embedding = self.word_weights(counts).pool(embeddings)
-        return self.read_out(
-            self.hidden(embedding) + self.sentence_layer(self._vectors(texts) - self.centre), embedding
-        )
-
-    def _vectors(self, texts: Texts, download: bool = False) -> Tensor:
-        if texts is None:
-            raise SeedTopicError("SentenceEncoder reads texts, so a loss term must give them to `encode`.")
-        vectors = sentence_vectors(self.model, texts, self.centre.device, download=download)
-        return pad(vectors, (0, self.width - vectors.shape[1]))
+        vectors = pad(self.embedder(counts, texts), (0, self.width - self.embedder.width))
+        return self.read_out(self.hidden(embedding) + self.sentence_layer(vectors - self.centre), embedding)

@@ -112,6 +112,7 @@ class NeuralModel(Network):
             self.register_buffer("start_word_logits", torch.zeros(shape))
         if self.start_scorer:
             self.start_scorer.allocate(shape)
+            self.uses |= self.start_scorer.uses
 
     @torch.no_grad()
     def prepare(self, problem: Problem) -> None:
@@ -157,7 +158,10 @@ class NeuralModel(Network):
         return terms
 
     def encode(self, counts: SparseMatrix, texts: Texts = None) -> Encoding:
-        return self._encode(counts, texts, self.start_scorer(counts) if self.start_scorer else None)
+        scorer = self.start_scorer
+        return self._encode(
+            counts, texts, scorer(counts, **scorer.used_among(texts=texts)) if scorer else None
+        )
 
     def encode_words(self, words: Tensor) -> Tensor:
         logits = self.encode_vectors(look_up(self.embeddings, words))
@@ -230,7 +234,9 @@ class NeuralModel(Network):
                 "RefinedTargets. Add one, or set NeuralModel.warm_start = False."
             )
         self.start_scorer = targets.scorer
-        self._start_logits = targets.scorer(problem.corpus.counts)
+        self._start_logits = targets.scorer(
+            problem.corpus.counts, **targets.scorer.used_among(texts=problem.corpus.texts)
+        )
         beta = topic_words(problem.corpus.counts, targets.documents)
         self.decoder.start_at(beta)
         # With phi proportional to beta, the context posterior is the exact one.

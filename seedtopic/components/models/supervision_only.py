@@ -29,6 +29,7 @@ class SupervisionOnly(LinearModel):
         super().allocate(shape)
         if self.scorer:
             self.scorer.allocate(shape)
+            self.uses = self.scorer.uses | {"seeds"}
 
     def learn(self, problem: Problem) -> Tensor:
         targets = self.make_targets(problem)
@@ -44,4 +45,4 @@ class SupervisionOnly(LinearModel):
 
     def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
         assert self.scorer is not None
-        return self.scorer(counts)
+        return self.scorer(counts, **inputs)

@@ -15,7 +15,8 @@ from seedtopic.registry.arguments import Share
 class RidgeScorer(Scorer):
     """A ridge regression from tf-idf to each trusted document's best topic.
 
-    A document weighs (mean topic size / its topic's size) ^ `balance`. The solver takes `steps` steps. Where
+    A document weighs (mean topic size / its topic's size) ^ `balance`, where no topic counts as under
+    `smallest` times the mean. The solver takes `steps` steps. Where
     the regression has nothing to go on, `votes` times the refinement's votes and `seeds` times the seeds'
     weights decide.
     """
@@ -24,12 +25,14 @@ class RidgeScorer(Scorer):
         self,
         calibration: Calibration,
         balance: Share = 0.5,
+        smallest: Share = 0.2,
         steps: PositiveInt = 4,
         votes: NonNegativeFloat = 0.015,
         seeds: NonNegativeFloat = 0.15,
     ) -> None:
         super().__init__(calibration)
         self.balance = balance
+        self.smallest = smallest
         self.steps = steps
         self.votes = votes
         self.seeds = seeds
@@ -39,7 +42,7 @@ class RidgeScorer(Scorer):
         self.layer = TfidfLayer(shape)
 
     def fit(self, problem: Problem, refined: Refined, trusted: Tensor, penalty: float) -> None:
-        targets, weights = class_targets(refined.logits, self.balance)
+        targets, weights = class_targets(refined.logits, self.balance, self.smallest)
         solution = solve_ridge(problem.corpus.tfidf, targets, trusted * weights, penalty, self.steps)
         self.layer.fill(
             problem.corpus.idf, solution + self.votes * refined.votes + self.seeds * problem.seeds
@@ -49,10 +52,10 @@ class RidgeScorer(Scorer):
         return self.layer(counts)
 
 
-def class_targets(logits: Tensor, balance: float) -> tuple[Tensor, Tensor]:
+def class_targets(logits: Tensor, balance: float, smallest: float) -> tuple[Tensor, Tensor]:
     """Each document's best topic as a centred one-hot row, and a weight that favours small topics."""
     labels, topics = logits.argmax(1), logits.shape[1]
-    sizes = labels.bincount(minlength=topics)[labels]
+    sizes = labels.bincount(minlength=topics)[labels].clamp_min(smallest * len(labels) / topics)
     return one_hot(labels, topics) - 1 / topics, (len(labels) / topics / sizes) ** balance
 
 

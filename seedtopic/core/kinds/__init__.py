@@ -9,10 +9,12 @@ from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Net
 from seedtopic.core.kinds.objective import Augmentation, LossSource, Regularizer, Supervision, Targets
 from seedtopic.core.kinds.refining import (
     Calibration,
+    Embedder,
     FreeTopics,
     Refined,
     Refinement,
     Scorer,
+    Selection,
     Strengths,
     Vectors,
     View,
@@ -27,6 +29,7 @@ __all__ = [
     "Component",
     "Decoder",
     "DocumentEncoder",
+    "Embedder",
     "Encoding",
     "FreeTopics",
     "LossSource",
@@ -43,6 +46,7 @@ __all__ = [
     "RollUp",
     "Schedule",
     "Scorer",
+    "Selection",
     "Shares",
     "Step",
     "Strengths",

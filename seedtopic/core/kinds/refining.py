@@ -2,13 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor
 
 from seedtopic.core.kinds.base import Component
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
+
+
+class Selection(Component):
+    """Chooses the documents that a fit learns from. Every document is sorted all the same."""
+
+    @abstractmethod
+    def forward(self, counts: sparse.csr_array) -> NDArray[np.intp]:
+        """From documents x all of their words to the chosen rows, in the order to learn them in."""
 
 
 class FreeTopics(Component):
@@ -28,6 +39,25 @@ class Vectors(NamedTuple):
     """Seeded topics x width"""
 
 
+class Embedder(Component):
+    """Gives any document a vector, from knowledge outside the corpus."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.width = width
+
+    @abstractmethod
+    def fit(self, problem: Problem) -> tuple["Embedder", Vectors]:
+        """The embedder for a saved model to keep, with every choice settled, and the problem's vectors."""
+
+    def allocate(self, shape: Shape) -> None:
+        """Create buffers. Called before saved values are loaded."""
+
+    @abstractmethod
+    def forward(self, counts: SparseMatrix) -> Tensor:
+        """B x V counts to B x width."""
+
+
 class View(Component):
     """A further opinion on the documents, from their vectors."""
 
@@ -38,10 +68,6 @@ class View(Component):
     @abstractmethod
     def forward(self, beliefs: Tensor) -> Tensor:
         """From the D x K distributions of the last round to D x K logits, which the next round adds."""
-
-    def revise(self, scores: Tensor, logits: Tensor) -> Tensor:
-        """A scorer's D x K scores, with what this view can add. `logits` are the refinement's last."""
-        return scores
 
 
 class Strengths(NamedTuple):
@@ -58,6 +84,8 @@ class Refined(NamedTuple):
     """D x K, for the training documents."""
     votes: Tensor
     """V x K: what each word's tf-idf adds to the logits."""
+    context: Tensor
+    """D x K: the logits of a document without its seeds, and without its own say in the votes."""
 
 
 class Refinement(Component):
@@ -74,7 +102,7 @@ class Calibration(Component):
         """Create buffers. Called before `fit`, and before saved values are loaded."""
 
     @abstractmethod
-    def fit(self, problem: Problem, sharpness: float) -> None:
+    def fit(self, problem: Problem, refined: Refined, sharpness: float) -> None:
         """`sharpness` multiplies the logits."""
 
     @abstractmethod
@@ -101,6 +129,6 @@ class Scorer(Component):
     def scores(self, counts: SparseMatrix) -> Tensor:
         """B x V counts to B x K scores, about 1 higher for a document's topic than for the others."""
 
-    def forward(self, counts: SparseMatrix) -> Tensor:
+    def forward(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
         """B x V counts to B x K logits."""
-        return self.calibration(self.scores(counts))
+        return self.calibration(self.scores(counts, **inputs))

@@ -108,6 +108,12 @@ class Preprocessing:
         return Vocabulary(list(compress(words, kept.tolist())), rules)
 
 
+def carries_meaning(words: Sequence[str], rules: TextRules) -> NDArray[np.bool_]:
+    """False for stop words, numbers and single letters."""
+    is_stop_word = np.fromiter(map(stop_words(rules.language).__contains__, words), bool, len(words))
+    return is_word(as_strings(words)) & ~is_stop_word
+
+
 def spread_of(matrix: sparse.csr_array) -> NDArray[np.intp]:
     """The number of documents that hold each word."""
     return np.bincount(matrix.indices, minlength=matrix.shape[1])

@@ -1,0 +1,87 @@
+"""What the seeds alone say about each document."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from seedtopic.core.problem import Problem
+from seedtopic.core.sparse import SparseMatrix
+
+_MOST_RECALL = 0.9  # no list is taken to be complete
+
+
+@dataclass(frozen=True, eq=False)
+class SeedEvidence:
+    """Its tables have a column for every topic. Those of free topics are 0."""
+
+    problem: Problem
+
+    @cached_property
+    def tfidf(self) -> SparseMatrix:
+        """The corpus with nothing but its seeds."""
+        tfidf = self.problem.corpus.tfidf
+        return tfidf.with_values(tfidf.values * tfidf.by_column(self.problem.seeds.any(1))).without_zeros()
+
+    @cached_property
+    def rest(self) -> SparseMatrix:
+        """The corpus with its seeds hidden."""
+        tfidf = self.problem.corpus.tfidf
+        return tfidf.with_values(tfidf.values * tfidf.by_column(~self.problem.seeds.any(1)))
+
+    @cached_property
+    def presence(self) -> SparseMatrix:
+        return self.tfidf.with_values(torch.ones_like(self.tfidf.values))
+
+    @cached_property
+    def ranks(self) -> Tensor:
+        """Words x topics: a seed's place in its list."""
+        problem = self.problem
+        if problem.seed_ranks is None:
+            return torch.ones_like(problem.seeds)
+        return pad(problem.seed_ranks, (0, problem.shape.topics - problem.seeded_topics), value=1)
+
+    @cached_property
+    def distinct(self) -> Tensor:
+        """Documents x topics: how many of the topic's seeds the document holds."""
+        return self.presence @ (self.problem.seeds > 0).float() * ~self.problem.ruled_out
+
+    @cached_property
+    def holds(self) -> Tensor:
+        """Documents x topics: 1 for the topic's holders, which are the documents with one of its seeds."""
+        return self.distinct.clamp_max(1)
+
+    @cached_property
+    def exposure(self) -> Tensor:
+        """Documents x 1: a longer document has more chances to hold a seed. The mean is 1."""
+        lengths = self.problem.corpus.presence.row_sums().sqrt()
+        return (lengths / lengths.mean())[:, None]
+
+    def weighed(self, weights: Tensor) -> Tensor:
+        """Documents x topics: the seeds' tf-idf, under these words x topics weights."""
+        return self.tfidf @ weights * ~self.problem.ruled_out
+
+    def recall(self, beliefs: Tensor) -> Tensor:
+        """The share of each topic's documents that hold its seeds, drawn a little towards a third."""
+        return ((beliefs * self.holds).sum(0) + 1) / (beliefs.sum(0) + 3)
+
+    def absence(self, recall: Tensor) -> Tensor:
+        """Documents x topics: the log chance that a topic's document lacks its seeds, where it does."""
+        chances = (1 - _MOST_RECALL * recall).log()
+        chances[self.problem.seeded_topics :] = 0
+        return (1 - self.holds) * chances
+
+    def coverage(self, context: Tensor) -> tuple[Tensor, Tensor]:
+        """How far seeds mark each topic's documents, from beliefs that did not see the seeds.
+
+        Returns a topics x seeded topics table of the share of the row's documents that seem to belong to the
+        column, and the topics' sizes. A share is 1 where the column's seeds are as dense as in its own
+        documents, and 0 where they are only half as dense as in the corpus.
+        """
+        holds = self.holds[:, : self.problem.seeded_topics]
+        sizes, overall = context.T @ self.exposure + 1, holds.mean(0).clamp_min(1e-9)
+        rates = (context.T @ holds + 3 * overall) / (sizes + 3)
+        stray = overall / 2
+        return (rates - stray).clamp_min(0) / (rates.diagonal() - stray).clamp_min(stray), sizes[:, 0]

@@ -1,0 +1,103 @@
+"""The steps of naive Bayes EM on tf-idf, which both shipped refinements take."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from seedtopic.components.refinements.anchors import Anchors
+from seedtopic.components.refinements.evidence import SeedEvidence
+from seedtopic.components.refinements.rare_topics import RareTopics, hold_to, size_limits
+from seedtopic.core.corpus import normalize
+from seedtopic.core.kinds import Refined, Strengths, View
+from seedtopic.core.problem import Problem
+
+_RULED_OUT = -1e4
+
+
+class Rounds:
+    """One run. A round is `count`, `score`, whatever the refinement adds to the logits, and `settle`."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        strengths: Strengths,
+        views: Sequence[View],
+        anchors: Anchors,
+        rare: RareTopics,
+    ) -> None:
+        self.problem, self.seeds, self._views = problem, SeedEvidence(problem), views
+        self._smoothing = strengths.smoothing
+        self._weights = 1.0 if problem.weights is None else problem.weights[:, None]
+        self._pull = (strengths.anchor * anchors.pull(self.seeds)).masked_fill_(problem.ruled_out, _RULED_OUT)
+        self._first_beliefs = anchors.first_beliefs(self.seeds)
+        self._word_mass = problem.corpus.tfidf.T.row_sums()[:, None]
+        self._rare = rare
+        self._limits: dict[int, int] | None = None
+        self.restart()
+
+    def restart(self) -> None:
+        self.beliefs = self._first_beliefs
+        self.recall = self.seeds.holds.amax(1).mean().expand(self.problem.shape.topics)
+
+    def count(self) -> Tensor:
+        """Words x topics: each topic's tf-idf under the current beliefs."""
+        return self.problem.corpus.tfidf.T @ self.beliefs
+
+    def score(
+        self, counts: Tensor, scale: float, emphasis: float, own_vote: float, absence: float
+    ) -> Refined:
+        # At a common size, one amount of smoothing suits all topics.
+        sizes = counts.sum(0) + 1e-3
+        resizing = sizes.mean() / sizes
+        smoothed = (counts * resizing).add_(self._smoothing)
+        votes = (smoothed / smoothed.sum(0)).log_()
+        votes -= votes.mean(1, keepdim=True)
+        # Words that tell topics apart get more say.
+        say = torch.linalg.vector_norm(votes, dim=1, keepdim=True).add_(1e-3)
+        say = (say * self._word_mass.sum() / (say * self._word_mass).sum()).pow_(emphasis).mul_(scale)
+        votes *= say
+        # A document's rare words vote for whatever it was last round. This is the vote less one occurrence.
+        occurrence = self._word_mass / self.problem.corpus.document_frequency[:, None]
+        without = (counts - occurrence).clamp_min_(0).mul_(resizing).add_(self._smoothing)
+        own = (self.seeds.rest @ without.div_(smoothed).log_().mul_(say)).mul_(self.beliefs)
+
+        context = self.seeds.rest @ votes
+        logits = (self.seeds.tfidf @ votes).add_(context).add_(own, alpha=own_vote).add_(self._pull)
+        logits.add_(self.seeds.absence(self.recall), alpha=absence)
+        for view in self._views:
+            logits += view(self.beliefs)
+        return Refined(logits, votes, context.add_(own))
+
+    def relative_sizes(self, logits: Tensor) -> Tensor:
+        """Each seeded topic's size over their mean. One that is held to a limit counts as of mean size."""
+        seeded = self.problem.seeded_topics
+        sizes = (logits.softmax(1) * self._weights).sum(0)[:seeded] + 1
+        if self._limits:
+            unlimited = [topic for topic in range(seeded) if topic not in self._limits]
+            sizes[list(self._limits)] = sizes[unlimited].mean()
+        return seeded * normalize(sizes, 0)
+
+    def settle(self, refined: Refined) -> None:
+        if self._limits is None:
+            self._limits = size_limits(self._rare, self.seeds, refined.context)
+        for topic, limit in self._limits.items():
+            hold_to(limit, topic, refined.logits, self.seeds)
+        self.beliefs = refined.logits.softmax(1).mul_(self._weights)
+        self.recall = self.seeds.recall(self.beliefs)
+
+
+def skew(relative_sizes: Tensor) -> Tensor:
+    """0 for topics of one size, and about 0.4 where they run from 1 down to a twentieth."""
+    return (relative_sizes * relative_sizes.log()).mean()
+
+
+def size_bonus(relative_sizes: Tensor, smoothing: float) -> Tensor:
+    """It stops small topics from swallowing the edges of large ones. The mean document's is 0."""
+    bonus = (relative_sizes + smoothing).log()
+    return bonus - (bonus * relative_sizes).mean()
+
+
+def ramp(value: float, low: float, high: float) -> float:
+    """0 up to `low`, 1 from `high`, and a straight line between them."""
+    return min(1.0, max(0.0, (value - low) / max(high - low, 1e-9)))
