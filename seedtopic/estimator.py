@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pyarrow as pa
@@ -22,12 +22,13 @@ from seedtopic.core.fitted import Fit
 from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, resolve_links
 from seedtopic.core.kept import Keep
+from seedtopic.core.labels import as_labels
 from seedtopic.core.monitor import Curves
 from seedtopic.core.runtime import choose_device, limited_threads
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
 from seedtopic.errors import SeedTopicError, require_whole
 from seedtopic.evaluation.drift import TopicOutcome, diagnose
-from seedtopic.evaluation.evidence import Evidence, Metric, Scores, as_labels
+from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.evaluation.explanation import Explanation, explain
 from seedtopic.evaluation.report.content import describe_topics
 from seedtopic.evaluation.report.page import render
@@ -40,6 +41,11 @@ from seedtopic.experiments.recipes import load_config
 from seedtopic.experiments.single_fit import watched_fit
 from seedtopic.experiments.studies import suggest_seeds
 from seedtopic.experiments.tracking import TrackedFit
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from seedtopic.evaluation.shares.tables import GroupShares
 
 Words = Sequence[str] | None
 
@@ -193,6 +199,27 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         with limited_threads(self.threads):
             return passage_table(self._require_fitted(), _dataset(X, None), keep)
 
+    def shares(
+        self, X: Any, by: Any = None, *, every: str | None = None, date_format: str | None = None
+    ) -> "GroupShares":
+        """Each topic's share in each group of documents, with intervals that leave out the model's own error.
+
+        `by` names a column of `X`, or has a value for each document. With `every` ("day", "week", "month" or
+        "year") the values are dates, by default those of the column `date`.
+        """
+        from seedtopic.evaluation.shares.groups import Groups  # pandas is slow to import
+        from seedtopic.evaluation.shares.tables import GroupShares
+
+        dataset = _dataset(X, self._require_fitted().provenance["columns"])
+        groups = Groups.of(dataset, by, every, date_format)
+        return GroupShares.of(self.assign(X if isinstance(X, Assignments) else dataset), groups)
+
+    def regression_table(self, X: Any) -> "pd.DataFrame":
+        """A row for each document: its id, status, length and shares, and the other columns of `X`."""
+        from seedtopic.evaluation.shares.tables import regression_table
+
+        return regression_table(self.assign(X))
+
     def top_words(self, count: int = 10) -> dict[str, list[str]]:
         """Each topic's best words, best first."""
         return self._require_fitted().top_words(require_whole("count", count, lowest=1))
@@ -221,12 +248,12 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def diagnose(self, X: Any) -> list[TopicOutcome]:
         """Whether each topic stayed with its seeds in these documents, and which seeds helped or misled."""
-        return diagnose(self.evidence(X))
+        return diagnose(self.evidence(X).as_learned)
 
     def suggest(self, X: Any, count: int = 5) -> dict[str, list[str]]:
         """The seeds with `count` further words for each topic, and new topics for themes that none covers."""
         with limited_threads(self.threads):
-            return suggest_seeds(self.evidence(X), require_whole("count", count, lowest=1))
+            return suggest_seeds(self.evidence(X).as_learned, require_whole("count", count, lowest=1))
 
     def evidence(
         self,
@@ -237,7 +264,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         links: Any = None,
         ids: Sequence[object] | None = None,
     ) -> Evidence:
-        """What a metric sees: the model's answers, with each document's true topic and links where given."""
+        """What a metric sees: the model's answers, with labels and links where given.
+
+        A document's label is a topic, a list of topics, or a mapping from topics to their shares.
+        """
         assignments = self.assign(X, vocabulary=vocabulary)
         assignments = replace(assignments, dataset=assignments.dataset.with_ids(ids))
         names = None if labels is None else as_labels(labels, len(assignments))
@@ -264,11 +294,17 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
             write_model(fitted, staging)
 
     def save_results(
-        self, path: str | Path, X: Any, ids: Sequence[object] | None = None, *, overwrite: bool = False
+        self,
+        path: str | Path,
+        X: Any,
+        ids: Sequence[object] | None = None,
+        *,
+        overwrite: bool = False,
+        keep: Keep = (),
     ) -> None:
         """Write what `seedtopic fit` writes for these documents: both tables, the report and the model."""
         with limited_threads(self.threads):
-            write_results(self.evidence(X, ids=ids), Path(path), overwrite=overwrite)
+            write_results(self.evidence(X, ids=ids), Path(path), overwrite=overwrite, keep=keep)
 
     @classmethod
     def load(cls, path: str | Path, *, device: str | None = None, threads: int | None = None) -> Self:

@@ -149,7 +149,7 @@ def test_topic_names_stay_text(run, tmp_path):
         ),
         ((*FIT, "--plugin", "absent.py"), "absent.py"),
         (("predict", "absent", "docs.jsonl", "--out", "new.csv"), "model.json"),
-        (("predict", "absent", "docs.jsonl", "--out", "new.xlsx"), ".parquet"),
+        (("predict", "absent", "docs.jsonl", "--out", "new.docx"), ".parquet"),
     ],
 )
 def test_a_mistake_gives_one_message_and_writes_nothing(run, tmp_path, arguments, message):

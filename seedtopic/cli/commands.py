@@ -20,7 +20,8 @@ from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_docu
 from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import publishing, require_writable
 from seedtopic.core.files.seed_files import SeedFile, format_json, read_seed_file
-from seedtopic.core.files.tables import writer_for
+from seedtopic.core.files.tables import with_one_header, writer_for
+from seedtopic.core.files.workbook_writer import checked_first, write_workbook
 from seedtopic.core.names import name_key
 from seedtopic.core.runtime import limited_threads
 from seedtopic.core.text.inputs import Input
@@ -37,14 +38,27 @@ from seedtopic.experiments.tracking import TrackedFit
 from seedtopic.registry import entries, load_plugin
 
 logger = logging.getLogger(__name__)
-_CHOICES = ("config", "unseeded", "bindings", "language", "stem", "random_state", "device")
+_CHOICES = ("config", "unseeded", "passages", "bindings", "language", "stem", "random_state", "device")
 _SIDE_FILES = ("links", "must_links", "word_vectors")
 
 
 def run(arguments: Namespace) -> None:
     for plugin in arguments.plugin:
         load_plugin(plugin)
-    commands = (demo, check, fit, predict, evaluate, suggest, explore, grid, data, components, configs)
+    commands = (
+        demo,
+        check,
+        fit,
+        predict,
+        shares,
+        evaluate,
+        suggest,
+        explore,
+        grid,
+        data,
+        components,
+        configs,
+    )
     with limited_threads(getattr(arguments, "threads", None)):
         {command.__name__: command for command in commands}[arguments.command](arguments)
 
@@ -88,7 +102,7 @@ def fit(arguments: Namespace) -> None:
             checkpoints=arguments.out / "checkpoints",
             **_given(arguments, *_SIDE_FILES),
         )
-        model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
+        model.save_results(arguments.out, assignments, **_given(arguments, "overwrite", "keep"))
         logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
         printing.print_topics(assignments.sizes(), model.top_words())
         if is_tracked:
@@ -103,15 +117,37 @@ def predict(arguments: Namespace) -> None:
     warnings.filterwarnings("default", UNLIKE)  # once, and not for each batch
 
     def tables() -> Iterator[pa.Table]:
-        for batch in stream_documents(arguments.documents, **_reading(arguments, model)):
+        batches = stream_documents(arguments.documents, **_reading(arguments, model))
+        is_checked_first = write is write_workbook and "per_passage" not in arguments
+        for batch in checked_first(batches) if is_checked_first else batches:
             assignments = model.assign(batch)
             sizes.update(assignments.sizes())
-            yield from assignments.tables()
+            if "per_passage" in arguments:
+                yield model.passage_table(assignments, **_given(arguments, "keep"))
+            else:
+                yield from assignments.tables(**_given(arguments, "keep"))
 
     with publishing(folder, [name], overwrite=arguments.overwrite) as staging:
-        write(tables(), staging / name)
+        write(with_one_header(tables()), staging / name)
     logger.info("Wrote %s", arguments.out)
     printing.print_topics(sizes, model.top_words())
+
+
+def shares(arguments: Namespace) -> None:
+    from seedtopic.evaluation.shares.groups import DATE_COLUMN  # pandas is slow to import
+    from seedtopic.evaluation.shares.tables import share_files
+
+    writer_for(arguments.out)
+    names = share_files(arguments.out)
+    _check_output(arguments, arguments.out.parent, names)
+    model, by = _load(arguments), getattr(arguments, "by", DATE_COLUMN if "every" in arguments else None)
+    pictures = [arguments.out.with_name(name) for name in names]
+    documents = _read(arguments, model, keep=[] if by is None else [by], leave_out=pictures)
+    result = model.shares(documents, by, **_given(arguments, "every", "date_format"))
+    result.save(arguments.out, overwrite=arguments.overwrite)
+    logger.info("Wrote %s, and beside it %s", arguments.out, " and ".join(names[1:]))
+    logger.info("The 95% intervals show the chance in which documents you have, not the model's own error.")
+    printing.print_shares(result.table())
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -226,14 +262,14 @@ def _reading(arguments: Namespace, fitted: SeededTopicModel | None) -> dict[str,
     """The command's other files may lie among the documents."""
     others = [path for path in _given(arguments, "seeds", "out", *_SIDE_FILES).values() if path]
     preferred = None if fitted is None else fitted.named_columns_
-    keep = [] if fitted else declared_columns(**_given(arguments, "config", "bindings"))
-    return (
-        {"keep": keep} | _given(arguments, *READING_OPTIONS) | {"leave_out": others, "preferred": preferred}
-    )
+    keep = getattr(arguments, "keep", [])
+    if not fitted and keep != "all":
+        keep = [*declared_columns(**_given(arguments, "config", "bindings")), *keep]
+    return _given(arguments, *READING_OPTIONS) | {"keep": keep, "leave_out": others, "preferred": preferred}
 
 
-def _read(arguments: Namespace, fitted: SeededTopicModel | None = None) -> Documents:
-    documents = read_documents(arguments.documents, **_reading(arguments, fitted))
+def _read(arguments: Namespace, fitted: SeededTopicModel | None = None, **options: Any) -> Documents:
+    documents = read_documents(arguments.documents, **_reading(arguments, fitted) | options)
     logger.info("Read %s documents from %s", f"{len(documents.ids):,}", arguments.documents)
     return documents
 

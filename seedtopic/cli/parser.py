@@ -1,12 +1,15 @@
 """The commands and their options."""
 
 import argparse
+import csv
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from seedtopic import __version__
 
 _SEEDS = 'JSON, YAML, CSV, xlsx or lines of "topic: word, word"'
+_TABLE = "a .csv, .xlsx, .parquet or .jsonl file"
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -41,6 +44,7 @@ def make_parser() -> argparse.ArgumentParser:
     fit = command("fit", "learn topics from documents and seeds, and sort the documents")
     _add_documents(fit)
     _add_output(fit, "DIR", "the folder for documents.csv, topics.csv, report.html and model/")
+    _add_keep(fit)
     _add_fitting(fit)
     fit.add_argument(
         "--track",
@@ -51,15 +55,28 @@ def make_parser() -> argparse.ArgumentParser:
     predict = command("predict", "sort new documents with a fitted model")
     _add_model(predict)
     _add_documents(predict)
-    _add_output(predict, "FILE", "a .csv, .parquet or .jsonl file")
+    _add_output(predict, "FILE", _TABLE)
+    _add_keep(predict)
+    predict.add_argument(
+        "--per-passage", action="store_true", help="write a row for each passage, with its place and its text"
+    )
     _add_hardware(predict)
+
+    shares = command("shares", "give each topic's share by group or over time, with intervals, and draw it")
+    _add_model(shares)
+    _add_documents(shares)
+    _add_output(shares, "FILE", f"{_TABLE}; the picture goes beside it, as .png and .svg")
+    shares.add_argument("--by", metavar="COLUMN", help="(default: one group; with --every, the column date)")
+    shares.add_argument("--every", choices=["day", "week", "month", "year"], help="read the column as dates")
+    shares.add_argument("--date-format", metavar="F", help="such as '%%d/%%m/%%Y' (default: detected)")
+    _add_hardware(shares)
 
     evaluate = command(
         "evaluate", "measure a fitted model; with labels, also add a confusion matrix to its report"
     )
     _add_model(evaluate)
     _add_documents(evaluate)
-    _add_labels(evaluate, "each document's true topic")
+    _add_labels(evaluate, "each document's true topic, list of topics, or shares")
     evaluate.add_argument("--split-column", metavar="C", help="measure each split on its own")
     evaluate.add_argument("--links", type=Path, metavar="FILE", help="links to predict, as source,target")
     evaluate.add_argument("--metric", action="append", dest="metrics", metavar="NAME", help="(default: all)")
@@ -87,7 +104,7 @@ def make_parser() -> argparse.ArgumentParser:
     grid.add_argument("grid", metavar="GRID", help="a TOML file, or a name from `seedtopic configs`")
     _add_documents(grid, nargs="?", default=None)
     _add_output(grid, "DIR", "the grid's folder; a grid that is run again resumes there", required=False)
-    _add_labels(grid, "each document's true topic, for the metrics only")
+    _add_labels(grid, "each document's true topic, list of topics, or shares, for the metrics only")
     grid.add_argument("--repeats", type=int, metavar="N", help="use the random states 0 to N - 1")
     grid.add_argument("--variant", action="append", dest="variants", metavar="NAME", help="(default: all)")
     grid.add_argument(
@@ -139,6 +156,12 @@ def _add_documents(parser: argparse.ArgumentParser, **positional: Any) -> None:
     group.add_argument("--sheet", metavar="NAME", help="(default: the one with the text column)")
 
 
+def _add_keep(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--keep", type=_columns, metavar="all|C,C", help="copy these columns of DOCS into the results"
+    )
+
+
 def _add_labels(parser: Any, summary: str) -> None:
     parser.add_argument("--label-column", metavar="C", help=summary)
 
@@ -162,13 +185,20 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--word-vectors", type=Path, metavar="FILE", help="in word2vec's or GloVe's text form"
     )
+    parser.add_argument(
+        "--passages",
+        type=_number_or("auto", "off"),
+        metavar="auto|off|WORDS",
+        help="cut long documents into passages, read them whole, or cut all into passages of this size "
+        "(default: as the config says)",
+    )
     _add_choices(parser)
 
 
 def _add_choices(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--unseeded",
-        type=_number_or_auto,
+        type=_number_or("auto"),
         metavar="N|auto",
         help="free topics, for documents about something else; 0 if the seeds cover everything "
         "(default: as the config says)",
@@ -192,9 +222,19 @@ def _add_hardware(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="CPU threads (default: torch decides)")
 
 
-def _number_or_auto(text: str) -> int | Literal["auto"]:
-    if text.lower() == "auto":
-        return "auto"
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"give a whole number or auto, not {text!r}")
-    return int(text)
+def _number_or(*words: str) -> Callable[[str], int | str]:
+    def read(text: str) -> int | str:
+        if text.lower() in words:
+            return text.lower()
+        if not text.isdecimal():
+            raise argparse.ArgumentTypeError(f"give a whole number or {' or '.join(words)}, not {text!r}")
+        return int(text)
+
+    return read
+
+
+def _columns(text: str) -> Sequence[str]:
+    """A name with a comma stands in double quotes."""
+    if text.lower() == "all":
+        return "all"
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True), []) if name.strip()]

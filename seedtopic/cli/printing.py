@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
+import pyarrow as pa
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -14,7 +15,8 @@ from seedtopic.errors import printable
 from seedtopic.evaluation.seed_check import CheckedSeed, SeedCheck
 from seedtopic.registry import Entry
 
-_NUMERIC = ("documents", "share")
+_NUMERIC = ("documents", "share", "low", "high")
+_MOST_SHARES = 60
 _MOST_OVERLAPS = 20
 _MOST_FORMS = 12
 
@@ -51,7 +53,23 @@ def print_topics(
         + [", ".join(top_words.get(name, ()))]
         for name in dict.fromkeys([*top_words, *sizes])
     ]
-    print_table(["topic", *_NUMERIC, *(["seeds"] if seeds else []), "top words"], rows)
+    print_table(["topic", "documents", "share", *(["seeds"] if seeds else []), "top words"], rows)
+
+
+def print_shares(table: pa.Table) -> None:
+    """The first rows. The file has them all."""
+    rows = [
+        [
+            row["group"],
+            row["topic"],
+            f"{row['documents']:,}",
+            *(f"{row[n]:.1%}" for n in ("share", "low", "high")),
+        ]
+        for row in table[:_MOST_SHARES].to_pylist()
+    ]
+    print_table(table.column_names, rows)
+    if len(table) > _MOST_SHARES:
+        print(f"... and {len(table) - _MOST_SHARES:,} more rows")
 
 
 def print_metrics(by_split: Mapping[str, Mapping[str, float | None]]) -> None:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.fitted import Fit
-from seedtopic.core.kept import Keep, beside, kept_columns
+from seedtopic.core.kept import Keep, beside, kept_columns, without_texts
+from seedtopic.core.passages import Passages
 from seedtopic.core.scoring import Status, score, score_passages
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.tokenizer import as_strings
 
-__all__ = ["Assignments", "Status", "assign", "passage_table"]
+__all__ = ["Assignments", "Status", "assign", "assign_passages", "passage_table"]
 _TABLE_CELLS = 2_000_000
 
 
@@ -114,18 +115,25 @@ def assign(fit: Fit, dataset: Dataset, *, as_fitted: bool = False) -> Assignment
     return Assignments(fit, dataset, *score(fit, dataset, as_fitted=as_fitted))
 
 
+def assign_passages(fit: Fit, dataset: Dataset) -> tuple[Passages, Assignments]:
+    """All documents' passages, and the answers for them. Each has its document's id."""
+    passages, answers = score_passages(fit, dataset)
+    ids = dataset.ids or range(1, len(dataset) + 1)
+    named = passages.dataset.with_ids(ids[row] for row in passages.documents.tolist())
+    return passages, Assignments(fit, named, *answers)
+
+
 def passage_table(fit: Fit, dataset: Dataset, keep: Keep = ()) -> pa.Table:
     """As `Assignments.table`, with a row for each passage: its document's id, its place and its text."""
-    passages, answers = score_passages(fit, dataset)
+    passages, assignments = assign_passages(fit, dataset)
     rows, starts, stops = passages.documents.tolist(), passages.starts.tolist(), passages.stops.tolist()
-    ids = dataset.ids or range(1, len(dataset) + 1)
-    table = Assignments(fit, passages.dataset, *answers).table([ids[row] for row in rows])
+    table = assignments.table()
     own = dict(zip(table.column_names, table.columns, strict=True)) | {
         "start": pa.array(starts, pa.int64()),
         "end": pa.array(stops, pa.int64()),
         "text": as_strings(list(map(dataset.source.part, rows, starts, stops))),
     }
     if keep == "all":  # the whole text beside each of its passages would square the table's size
-        keep = [name for name, cells in dataset.columns.items() if cells != dataset.source.documents]
+        keep = without_texts(dataset)
     kept = {name: cells.take(passages.documents) for name, cells in kept_columns(dataset, keep).items()}
     return pa.table(own | beside(own, kept))

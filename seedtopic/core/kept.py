@@ -21,6 +21,18 @@ def kept_columns(dataset: Dataset, keep: Keep) -> dict[str, pa.Array]:
     return {name: _as_array(cells) for name, cells in columns.items() if not _are_ids(name, cells, dataset)}
 
 
+def without_texts(dataset: Dataset) -> list[str]:
+    """The names of all columns but that of the documents themselves."""
+    texts = dataset.source.documents if dataset.source.columns is None else None
+    return [name for name, cells in dataset.columns.items() if not _are_texts(cells, texts)]
+
+
+def _are_texts(cells: Sequence[Any], texts: Sequence[Any] | None) -> bool:
+    """A missing value is passed over, since pandas' own cannot be compared."""
+    pairs = [] if texts is None else [(c, t) for c, t in zip(cells, texts, strict=True) if isinstance(t, str)]
+    return bool(pairs) and all(isinstance(cell, str) and cell == text for cell, text in pairs)
+
+
 def _are_ids(name: str, cells: Sequence[Any], dataset: Dataset) -> bool:
     if name_key(name) != "id" or dataset.ids is None:
         return False

@@ -4,29 +4,20 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from seedtopic.core.assignments import Assignments, Status
+from seedtopic.core.assignments import Assignments, Status, assign_passages
 from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Pairs, links_within
 from seedtopic.core.kinds import Component
-from seedtopic.core.names import name_key
-from seedtopic.core.text.inputs import one_each
-from seedtopic.errors import SeedTopicError, quoted
+from seedtopic.evaluation.truth import Truth
 
 Scores = dict[str, float | None]
 """A score is None where the model or the documents give it nothing to measure."""
-
-
-def as_labels(labels: Any, documents: int) -> list[str]:
-    """A list or column of names or numbers as text. A missing label is empty."""
-    column = pa.array(one_each("labels", labels, documents), from_pandas=True)
-    return column.cast(pa.string()).fill_null("").to_pylist()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +48,20 @@ class Evidence:
         return self.assignments.probabilities[self.assignments.status == Status.OK]
 
     @cached_property
-    def answers(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]] | None:
-        """The labelled rows, with their true and their given seeded topic. Any other is -1."""
-        topics = list(self.fitted.seeds.topics)
-        if self.labels is None or not topics:
+    def truth(self) -> Truth | None:
+        """None without seeded topics, or without a labelled document."""
+        if self.labels is None or not self.fitted.seeds.topics:
             return None
-        rows = np.flatnonzero([bool(label.strip()) for label in self.labels])
-        positions = {name_key(name): position for position, name in enumerate(topics)}
-        truth = np.array([positions.get(name_key(self.labels[row]), -1) for row in rows.tolist()], np.intp)
-        if len(rows) and (truth < 0).all():
-            raise SeedTopicError(
-                f"No label names a topic. The labels are {quoted(dict.fromkeys(self.labels))}, and the "
-                f"topics {quoted(topics)}. Check --label-column."
-            )
-        given = self.assignments.positions()[rows]
-        return (rows, truth, np.where(given < len(topics), given, -1)) if len(rows) else None
+        truth = Truth.of(self.labels, list(self.fitted.seeds.topics))
+        return truth if len(truth.rows) else None
+
+    @cached_property
+    def as_learned(self) -> "Evidence":
+        """The passages, if the model learned from such. A whole speech holds the seeds of every topic."""
+        dataset = self.assignments.dataset
+        if not self.fitted.splitting.in_training or dataset.source.columns is not None:
+            return self
+        return Evidence(assign_passages(self.fitted, dataset)[1])
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Evidence":
         labels = None if self.labels is None else [self.labels[row] for row in rows]

@@ -8,6 +8,7 @@ import pyarrow as pa
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.tables import write_csv
 from seedtopic.core.fitted import Fit
+from seedtopic.core.kept import Keep
 from seedtopic.core.storage import MODEL_FILES, MODEL_FOLDER, write_model
 from seedtopic.evaluation.drift import diagnose
 from seedtopic.evaluation.evidence import Evidence
@@ -32,13 +33,13 @@ def topic_table(fitted: Fit) -> pa.Table:
     return pa.Table.from_pylist(rows)
 
 
-def write_results(evidence: Evidence, folder: Path, *, overwrite: bool) -> None:
-    outcomes = diagnose(evidence)
+def write_results(evidence: Evidence, folder: Path, *, overwrite: bool, keep: Keep = ()) -> None:
+    outcomes = diagnose(evidence.as_learned)
     for outcome in outcomes:
         if outcome.advice:
             logger.warning("Topic %r %s", outcome.topic, outcome.advice)
     with publishing(folder, RESULT_FILES, overwrite=overwrite) as staging:
-        write_csv(evidence.assignments.tables(), staging / "documents.csv")
+        write_csv(evidence.assignments.tables(keep=keep), staging / "documents.csv")
         write_csv([topic_table(evidence.fitted)], staging / "topics.csv")
         (staging / REPORT).write_text(fit_report(evidence, outcomes), encoding="utf-8")
         write_model(evidence.fitted, staging / MODEL_FOLDER)

@@ -7,9 +7,10 @@ from typing import Any
 from seedtopic.core.assignments import assign
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.fitted import Fit
+from seedtopic.core.labels import as_labels
 from seedtopic.core.monitor import Score
 from seedtopic.errors import SeedTopicError, did_you_mean
-from seedtopic.evaluation.evidence import Evidence, as_labels
+from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.summary import choose_metrics, evaluate
 
 

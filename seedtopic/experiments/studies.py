@@ -11,10 +11,11 @@ from seedtopic.core.config import Unseeded
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.fitting import count_for_seeds, fit
 from seedtopic.core.guidance import Guidance
+from seedtopic.core.labels import as_labels, read_label
 from seedtopic.core.runtime import choose_device
 from seedtopic.core.seeds import Seeds
-from seedtopic.errors import SeedTopicWarning, require_whole
-from seedtopic.evaluation.evidence import Evidence, as_labels
+from seedtopic.errors import SeedTopicError, SeedTopicWarning, require_whole
+from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.suggestions import informative_words, more_seeds, new_themes, telling_words
 from seedtopic.experiments.recipes import load_config
 from seedtopic.experiments.seed_changes import usable_topics
@@ -37,9 +38,10 @@ def seeds_from_labels(
     """For each label, the words with the highest information gain, as in the SeededNTM paper."""
     preprocessing = load_config(config, bindings, stem=stem).build()[0].preprocessing
     counts = count_for_seeds(Dataset.of(documents), Seeds({}), preprocessing, language)
-    return informative_words(
-        counts, as_labels(labels, len(counts)), preprocessing, require_whole("words", words, 1)
-    )
+    names = as_labels(labels, len(counts))
+    if any(read_label(name).form != "one" for name in set(names)):
+        raise SeedTopicError("Seeds are made from one label for each document, not from lists or shares.")
+    return informative_words(counts, names, preprocessing, require_whole("words", words, 1))
 
 
 def suggest_seeds(evidence: Evidence, words: int) -> dict[str, list[str]]:

@@ -38,6 +38,12 @@ def test_long_documents_get_their_true_shares_with_no_option(long_model, tmp_pat
     )
 
 
+def test_seeds_are_judged_and_texts_quoted_by_passage(long_model, tmp_path):
+    assert [outcome.kept > 0.8 for outcome in long_model.diagnose(TEXTS)] == [True] * 3
+    long_model.save_results(tmp_path, TEXTS)
+    assert "passages" in (tmp_path / "report.html").read_text("utf-8")
+
+
 def test_a_document_scores_the_same_in_any_batch(long_model, monkeypatch):
     texts = [TEXTS[0], "late parcel", "", "unheard " * 400, *TEXTS[1:4]]
     together = long_model.assign(texts).table()

@@ -12,12 +12,16 @@ from seedtopic.core.files.folders import files_in, is_collection
 from seedtopic.core.files.table_files import TableReader
 from seedtopic.errors import SeedTopicError
 
-_RESULT_TABLE = TableReader([Column(name, name) for name in ("status", "confidence", "topic")])
+_RESULT_TABLES = [
+    TableReader([Column(name, name) for name in names])
+    for names in (("status", "confidence", "topic"), ("share", "low", "high", "group", "topic"))
+]
+_PICTURES = (".png", ".svg")  # never read
 
 
 def require_apart(sources: Iterable[Path], targets: Iterable[Path]) -> None:
     """A source is a file, `-`, a folder or a pattern. An earlier result inside a folder is no input."""
-    existing = [target for target in targets if target.is_file()]
+    existing = [target for target in targets if target.is_file() and target.suffix not in _PICTURES]
     for source in sources:
         for target in existing:
             if _is_read(target, source):
@@ -29,7 +33,7 @@ def _is_read(target: Path, source: Path) -> bool:
         with naming(source):
             root, files = files_in(source)
         is_inside = any(file.name == target.name and (root / file).samefile(target) for file in files)
-        return is_inside and not _RESULT_TABLE.can_read(target)
+        return is_inside and not any(table.can_read(target) for table in _RESULT_TABLES)
     with suppress(OSError):  # a source that is missing is reported when it is read
         status = os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
         return os.path.samestat(status, target.stat())

@@ -4,13 +4,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
+from seedtopic.evaluation.truth import named_shares
 from seedtopic.registry import register
+
+Flags = NDArray[np.bool_]
+"""Documents x seeded topics"""
 
 
 @register("metric", "F1")
 class F1(Metric):
     """`f1_macro` and `f1_micro` over the seeded topics. A free topic, or none, counts as a miss.
 
+    Lists of labels are compared with all of a document's topics, and other labels with its main one.
     Documents without a label are left out, as is a topic that no document has or gets.
     """
 
@@ -18,37 +23,61 @@ class F1(Metric):
     needs_truth = True
 
     def forward(self, evidence: Evidence) -> Scores:
-        if evidence.answers is None:
-            return {} if evidence.labels is None else {"f1_macro": None, "f1_micro": None}
-        return f1_scores(*evidence.answers[1:])
+        if (truth := evidence.truth) is None:
+            return {} if evidence.labels is None else dict.fromkeys(self.scores)
+        given = evidence.assignments.tags if truth.has_lists else _main_topics(evidence)
+        return f1_scores(truth.flags, given[truth.rows, : len(evidence.fitted.seeds.topics)])
 
 
 @register("metric", "Calibration")
 class Calibration(Metric):
     """`calibration_error`: the mean gap between confidence and accuracy, in ten bins of confidence.
 
-    It is measured on the labelled documents that were given a seeded topic.
+    It is measured on the labelled documents that were given a seeded topic. Any topic of a list is right.
     """
 
     scores = lower_is_better = ("calibration_error",)
     needs_truth = True
 
     def forward(self, evidence: Evidence) -> Scores:
-        if evidence.answers is None:
-            return {} if evidence.labels is None else {"calibration_error": None}
-        rows, truth, given = evidence.answers
-        confidence = evidence.assignments.probabilities[rows].max(axis=1)
-        return {"calibration_error": calibration_error(confidence[given >= 0], (truth == given)[given >= 0])}
+        if (truth := evidence.truth) is None:
+            return {} if evidence.labels is None else dict.fromkeys(self.scores)
+        given = _main_topics(evidence)[truth.rows]
+        confidence = evidence.assignments.probabilities[truth.rows].max(axis=1)
+        is_seeded, is_right = given.sum(axis=1) > 0, (given & truth.flags).sum(axis=1) > 0
+        return {"calibration_error": calibration_error(confidence[is_seeded], is_right[is_seeded])}
 
 
-def f1_scores(truth: NDArray[np.intp], given: NDArray[np.intp]) -> Scores:
-    """From topic positions, with -1 for anything else."""
-    from sklearn.metrics import f1_score  # slow to import, and a fit does not need it
+@register("metric", "ShareDistance")
+class ShareDistance(Metric):
+    """`share_distance`: the mean total variation distance between a document's shares and its true ones.
 
-    present = np.setdiff1d(np.union1d(truth, given), [-1])
+    That is the part of its words that would have to change topic. All that is not seeded counts as one topic.
+    A single label has the whole share, and a list of labels gives no value.
+    """
+
+    scores = lower_is_better = ("share_distance",)
+    needs_truth = True
+
+    def forward(self, evidence: Evidence) -> Scores:
+        if (truth := evidence.truth) is None or truth.has_lists:
+            return {} if evidence.labels is None else dict.fromkeys(self.scores)
+        gaps = named_shares(evidence.assignments)[truth.rows] - truth.shares
+        return {"share_distance": float(np.abs(gaps).sum(axis=1).mean(dtype=float) / 2)}
+
+
+def _main_topics(evidence: Evidence) -> Flags:
+    return np.equal.outer(evidence.assignments.positions(), np.arange(len(evidence.fitted.seeds.topics)))
+
+
+def f1_scores(truth: Flags, given: Flags) -> Scores:
+    """For each topic, F1 = 2 * hits / (true + given)."""
+    hits, sizes = (truth & given).sum(axis=0), truth.sum(axis=0) + given.sum(axis=0)
+    if not sizes.any():
+        return {"f1_macro": None, "f1_micro": None}
     return {
-        f"f1_{mean}": float(f1_score(truth, given, labels=present, average=mean))
-        for mean in ("macro", "micro")
+        "f1_macro": float((2 * hits[sizes > 0] / sizes[sizes > 0]).mean()),
+        "f1_micro": float(2 * hits.sum() / sizes.sum()),
     }
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from seedtopic.core.files.publishing import publishing
+from seedtopic.core.labels import read_label
 from seedtopic.core.names import name_key
 from seedtopic.evaluation.evidence import Evidence, Scores
 from seedtopic.evaluation.report.page import render
@@ -22,14 +23,19 @@ def confusion(evidence: Evidence) -> dict[str, dict[str, int]]:
     columns = [*seeded, "(free)"] if seeded and len(names) > len(seeded) else list(names)
     given = [*columns, *columns[-1:] * (len(names) - len(columns)), "(none)"]
     spellings = {name_key(name): name for name in seeded}
-    labels = [spellings.setdefault(name_key(label), label.strip()) for label in evidence.labels or ()]
-    pairs = Counter(zip(labels, (given[at] for at in evidence.assignments.positions().tolist()), strict=True))
-    sizes = Counter(filter(None, labels))
+    known, positions = set(spellings), evidence.assignments.positions().tolist()
+    pairs: Counter[tuple[str, str]] = Counter()
+    sizes: Counter[str] = Counter()
+    for (text, position), count in Counter(zip(evidence.labels or (), positions, strict=True)).items():
+        for name in filter(None, read_label(text, known).names):
+            label = spellings.setdefault(name_key(name), name)
+            pairs[label, given[position]] += count
+            sizes[label] += count
     rows = [
         *(name for name in seeded if sizes[name]),
         *(n for n, _ in sizes.most_common() if n not in seeded),
     ]
-    columns += ["(none)"] * any(topic == "(none)" and label for label, topic in pairs)
+    columns += ["(none)"] * any(topic == "(none)" for _, topic in pairs)
     return {label: {topic: pairs[label, topic] for topic in columns} for label in rows[: len(seeded) + 100]}
 
 

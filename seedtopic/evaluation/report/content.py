@@ -33,13 +33,14 @@ class Example:
 
 def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> str:
     fitted, assignments = evidence.fitted, evidence.assignments
-    sizes, positions = assignments.sizes(), assignments.positions()
+    quoted = evidence.as_learned
+    sizes, positions = assignments.sizes(), quoted.assignments.positions()
     by_topic = {outcome.topic: outcome for outcome in outcomes}
-    overlap = second_choices(evidence.probabilities)
+    overlap = second_choices(quoted.probabilities)
     each = max(1, min(3, _MOST_EXAMPLES // (2 * len(fitted.names))))
     topics = describe_topics(fitted)
     for position, topic in enumerate(topics):
-        typical, borderline = _example_rows(evidence, np.flatnonzero(positions == position), each)
+        typical, borderline = _example_rows(quoted, np.flatnonzero(positions == position), each)
         nearest = [k for k in np.argsort(-overlap[position], kind="stable") if k != position][:3]
         topic |= {
             "size": sizes[topic["name"]],
@@ -47,14 +48,15 @@ def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> str:
             "related": [
                 (fitted.names[k], overlap[position, k]) for k in nearest if overlap[position, k] >= 0.01
             ],
-            "typical": [_example(evidence, row) for row in typical],
-            "borderline": [_example(evidence, row) for row in borderline],
+            "typical": [_example(quoted, row) for row in typical],
+            "borderline": [_example(quoted, row) for row in borderline],
         }
     examples = [example.explanation for topic in topics for example in topic["typical"]]
     return render(
         "report.html",
         topics=topics,
         documents=len(assignments),
+        passages=0 if quoted is evidence else len(quoted.assignments),
         unsorted={name: size for name, size in sizes.items() if name not in fitted.names},
         confident=float((evidence.probabilities.max(axis=1) >= 0.8).sum() / max(len(assignments), 1)),
         overlap=overlap if len(topics) <= _MOST_TOPICS_IN_A_GRID else None,

@@ -23,7 +23,7 @@ from seedtopic.errors import SeedTopicError
 from seedtopic.experiments import seed_changes
 from seedtopic.experiments.grid.benchmark import Benchmark, require_unseen_labels
 from seedtopic.experiments.grid.measures import Measures, MetricChoice
-from seedtopic.experiments.grid.settings import Options
+from seedtopic.experiments.grid.settings import Options, as_binding
 from seedtopic.experiments.provenance import fingerprint, fit_fingerprint
 from seedtopic.experiments.recipes import load_config
 from seedtopic.registry.build import has_effect
@@ -71,7 +71,8 @@ class JobMaker:
         self._plugins = all_plugins()
 
     def job(self, options: Options, trial_split: str | None = None) -> Job:
-        settings = options.config, tuple(options.bindings), options.language, options.stem
+        passages = [] if options.passages is None else [as_binding("Recipe.passages", options.passages)]
+        settings = options.config, (*options.bindings, *passages), options.language, options.stem
         config, recipe, resolved = self._once(settings, self._build, *settings)
         data = self._benchmark(options, Declared.by(recipe))
         if trial_split == "dev" and "dev" not in data.splits:

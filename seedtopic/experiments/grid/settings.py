@@ -36,6 +36,7 @@ class Options(BaseModel):
     config: str = "default"
     bindings: list[str] = []
     unseeded: NonNegativeInt | Literal["auto"] | None = None
+    passages: PositiveInt | Literal["auto", "off"] | None = None
     language: str = "auto"
     stem: bool = False
     random_state: NonNegativeInt = 0

@@ -12,7 +12,16 @@ from seedtopic.experiments.grid.settings import explained, flat, is_binding
 
 Point = dict[str, Any]
 """A value for each dimension of the space."""
-_SEARCHABLE_OPTIONS = ("config", "bindings", "seeds", "unseeded", "stem", "word_vectors", "must_links")
+_SEARCHABLE_OPTIONS = (
+    "config",
+    "bindings",
+    "seeds",
+    "unseeded",
+    "passages",
+    "stem",
+    "word_vectors",
+    "must_links",
+)
 _STRICT = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 

@@ -1,0 +1,1 @@
+"""Each topic's share by group and over time."""
