@@ -72,7 +72,9 @@ def test_results_metrics_and_explanations(shipped, tmp_path):
     }
     expected = {"perplexity", "kl_u", "kl_v"} if shipped.config in ("corex", "cate") else set()
     assert lacking == (
-        {"f1_macro", "f1_micro", "calibration_error"} if shipped.config in SEEDLESS else expected
+        {"f1_macro", "f1_micro", "calibration_error", "share_distance"}
+        if shipped.config in SEEDLESS
+        else expected
     )
     has_posterior = shipped.config not in ("corex", "cate", "prodlda")
     assert bool(list(shipped.explain("invoice tax"))) == has_posterior

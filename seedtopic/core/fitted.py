@@ -78,9 +78,10 @@ class Fit:
 
     @cached_property
     @torch.inference_mode()
-    def word_table(self) -> torch.Tensor:
-        """What the mixture knows of each word."""
-        assert self.sharing.mixture is not None
+    def word_table(self) -> torch.Tensor | None:
+        """What the mixture knows of each word, if there is one and it knows anything."""
+        if self.sharing.mixture is None:
+            return None
         seeds = torch.as_tensor(self.seed_weights.toarray(), device=self.device)
         return self.sharing.mixture.word_table(self.model, seeds)
 

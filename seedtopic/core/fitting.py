@@ -20,7 +20,7 @@ from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
 from seedtopic.core.kinds.base import History
 from seedtopic.core.monitor import Monitor, Score
-from seedtopic.core.passages import Splitting, split, word_counts
+from seedtopic.core.passages import Splitting, split
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import repeatable
@@ -29,7 +29,6 @@ from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.patterns import find_patterns
-from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
 from seedtopic.errors import SeedTopicError, quoted
 
@@ -62,10 +61,13 @@ def fit(
         counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
         for name, words in derived.items():
             logger.info("Topic %r: from its description, %s also count as seeds", name, quoted(words))
-    splitting = _splitting(recipe, dataset, counts.rules, rows)
     owners = np.arange(len(dataset))  # the document of each row of the counts
+    training = owners if rows is None else np.asarray(rows, np.intp)
+    cuttable = training[:0] if "links" in model.uses else training  # links join whole documents
+    splitting = Splitting.choose(recipe.passages, recipe.sharing.splitter, counts, cuttable)
     if splitting.in_training:
-        training = owners if rows is None else np.asarray(rows, np.intp)
+        recipe, resolved_config = config.build(recipe.passage_bindings)
+        model = recipe.model
         passages = split(dataset, training, recipe.sharing.splitter, splitting, counts.rules)
         counts = passages.dataset.counts(counts.rules, find_patterns(seeds.terms, counts.rules))
         owners, rows = passages.documents, None
@@ -143,17 +145,6 @@ def count_for_seeds(
     """All documents' counts, as a fit on `rows` reads them."""
     rules = dataset.rules(language, whitespace=preprocessing.whitespace, stem=preprocessing.stem, rows=rows)
     return dataset.counts(rules, find_patterns(seeds.terms, rules))
-
-
-def _splitting(recipe: Recipe, dataset: Dataset, rules: TextRules, rows: Sequence[int] | None) -> Splitting:
-    if isinstance(recipe.passages, int) and dataset.source.columns is not None:
-        raise SeedTopicError("A count matrix has no word order, so it cannot be cut. Leave out passages.")
-    lengths = word_counts(dataset, rules)
-    if "links" in recipe.model.uses:  # they join whole documents
-        lengths = lengths[:0]
-    elif rows is not None:
-        lengths = lengths[rows]
-    return Splitting.choose(recipe.passages, recipe.sharing.splitter, lengths)
 
 
 def _rows_to_learn_from(

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.kinds import PassageSplitter
+from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.tokenizer import as_strings, blank_markup
@@ -18,6 +19,7 @@ from seedtopic.registry import to_spec
 
 PassageChoice = int | Literal["auto", "off"]
 Rows = NDArray[np.intp]
+_SAMPLED_DOCUMENTS = 2000
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,18 @@ class Splitting:
     """Whether the model learned from passages."""
 
     @classmethod
-    def choose(cls, wanted: PassageChoice, splitter: PassageSplitter, lengths: NDArray[np.int64]) -> Self:
-        """For training documents of these lengths. Without any, the fit can learn only from whole ones."""
+    def choose(cls, wanted: PassageChoice, splitter: PassageSplitter, counts: Counts, rows: Rows) -> Self:
+        """`rows` are the documents whose passages a fit could learn from. There may be none."""
         if wanted == "off":
             return cls()
-        words, filled = splitter.words if wanted == "auto" else wanted, lengths[lengths > 0]
-        in_training = len(filled) > 0 and (wanted != "auto" or np.median(filled) > splitter.long_corpus)
-        if wanted == "auto" and not in_training:
-            return cls(words, splitter.long_document, False)
-        return cls(words, words * 3 // 2, bool(in_training))  # from there on, a length rounds to two passages
+        if counts.tokens is None and wanted != "auto":
+            raise SeedTopicError("A count matrix has no word order, so it cannot be cut. Leave out passages.")
+        filled = rows[np.diff(counts.matrix.indptr)[rows] > 0]
+        sample = counts.take(filled[:: 1 + len(filled) // _SAMPLED_DOCUMENTS]).tokens if len(filled) else None
+        if wanted == "auto" and not (sample and splitter.suits(sample)):
+            return cls(splitter.words, splitter.long_document, False)
+        words = splitter.words if wanted == "auto" else wanted
+        return cls(words, words * 3 // 2, sample is not None)  # a greater length rounds to two passages
 
     def pieces(self, lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """The number of passages to aim for in documents of these lengths."""

@@ -80,6 +80,8 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
         inside = np.flatnonzero((settled.rows >= rows.start) & (settled.rows < rows.stop))
         probabilities[settled.rows[inside]] = settled.probabilities[inside]
         proportions[settled.rows[inside]] = settled.proportions[inside]
+        # What the model cannot read of a text is shared out by its lowered probabilities.
+        proportions[rows] += (1 - trust[rows, None]) * (probabilities[rows] - proportions[rows])
         status[rows][np.einsum("dk->d", probabilities[rows]) == 0] = Status.NO_MATCH
         status[rows][np.diff(matrix.indptr) == 0] = Status.NO_KNOWN_WORDS
         shares = Shares(torch.from_numpy(probabilities[rows]), torch.from_numpy(proportions[rows]))
@@ -101,7 +103,7 @@ def _trust(fit: Fit, counts: Counts) -> NDArray[np.float32]:
 
 def _mixed(fit: Fit, matrix: sparse.csr_array, probabilities: Table) -> Table:
     """The shares of texts that are read whole."""
-    if (mixture := fit.sharing.mixture) is None:
+    if (mixture := fit.sharing.mixture) is None or fit.word_table is None:
         return probabilities
     own, allowed = (torch.as_tensor(a, device=fit.device) for a in (probabilities, fit.allowed(matrix)))
     return mixture(SparseMatrix.from_scipy(matrix, fit.device), own, allowed, fit.word_table).cpu().numpy()
@@ -119,30 +121,35 @@ def _roll_up(fit: Fit, dataset: Dataset) -> tuple[_Settled, Table]:
     probabilities, proportions = np.empty((2, len(rows), len(fit.names)), np.float32)
     if not len(rows):
         return _Settled(rows, probabilities, proportions), probabilities
-    passages = _split(fit, dataset, rows)
+    passages, documents = _split(fit, dataset, rows), dataset.take(rows)
+    whole = None if fit.splitting.in_training else torch.from_numpy(_each_alone(fit, documents))
     beliefs = _each_alone(fit, passages.dataset)
     sizes = word_counts(passages.dataset, fit.vocabulary.rules).astype(np.float32)
     offsets = np.append(np.searchsorted(passages.documents, rows), len(beliefs))
     owned = sparse.csr_array((sizes, np.arange(len(sizes)), offsets))
-    allowed = fit.allowed(fit.vocabulary.align(fit.count(dataset))[rows])
+    allowed = fit.allowed(fit.vocabulary.align(fit.count(documents)))
     firsts = np.flatnonzero(np.diff(offsets[:-1] // _BATCH, prepend=-1))
     for first, last in pairwise([*firsts, len(rows)]):
         some = slice(offsets[first], offsets[last])
         alone = beliefs[some] * allowed[first:last].repeat(np.diff(offsets[first : last + 1]), axis=0)
         shares, beliefs[some] = fit.sharing.roll_up(
-            normalize(torch.from_numpy(alone), 1), SparseMatrix.from_scipy(owned[first:last][:, some])
+            normalize(torch.from_numpy(alone), 1),
+            SparseMatrix.from_scipy(owned[first:last][:, some]),
+            None if whole is None else whole[first:last],
         )
         probabilities[first:last], proportions[first:last] = shares
+    if whole is None:
+        probabilities = doubted(probabilities, _trust(fit, fit.count(documents)))
     return _Settled(rows, probabilities, proportions), beliefs
 
 
-def _each_alone(fit: Fit, passages: Dataset) -> Table:
-    """The model's probabilities. They are 0 for a passage without a known word."""
-    alone = np.empty((len(passages), len(fit.names)), np.float32)
-    counts = fit.count(passages)
+def _each_alone(fit: Fit, dataset: Dataset) -> Table:
+    """The model's probabilities. They are 0 for a text without a known word."""
+    alone = np.empty((len(dataset), len(fit.names)), np.float32)
+    counts = fit.count(dataset)
     trust = _trust(fit, counts)
     for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH):
-        texts = map(passages.source.text, range(rows.start, rows.stop))
+        texts = map(dataset.source.text, range(rows.start, rows.stop))
         alone[rows] = doubted(fit.proportions(matrix, texts), trust[rows])
         alone[rows][np.diff(matrix.indptr) == 0] = 0
     return alone

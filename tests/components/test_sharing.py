@@ -5,11 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from seedtopic.components.mixtures.words import WordMixture, led_by
+from seedtopic.components.leading import led_by
+from seedtopic.components.mixtures.words import WordMixture
 from seedtopic.components.roll_ups.context import ContextRollUp
+from seedtopic.components.splitters.cohesion import cohesion
 from seedtopic.components.splitters.sentences import SentencePassages
 from seedtopic.components.taggers.shares import ShareTagger
 from seedtopic.core.kinds import Shares
+from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.tokenizer import as_strings, blank_markup, without_markup
 from support import as_sparse
 
@@ -47,6 +50,35 @@ def test_blanking_markup_keeps_the_words_and_their_places(text):
     assert all(new in (old, " ") for old, new in zip(text, blanked, strict=True))
 
 
+def test_cohesion_of_two_documents():
+    def tokens(*texts):
+        return TextRules().tokenize(texts)
+
+    # Each part is like its partner, and like half of all parts.
+    assert cohesion(tokens("a b a b", "c d c d", "short"), window=2) == pytest.approx(2)
+    assert cohesion(tokens("a b c d", "c d a b"), window=2) == 0
+    assert cohesion(tokens("short"), window=2) == np.inf
+
+
+@pytest.mark.parametrize(
+    ("words", "stays", "suits"),
+    [(150, True, False), (150, False, True), (60, False, False), (1200, True, True)],
+)
+def test_passages_are_learned_from_where_documents_wander_or_are_very_long(words, stays, suits):
+    random = np.random.default_rng(0)
+    subjects = np.arange(20).repeat(words // 30) if stays else random.integers(20, size=20 * words // 30)
+    text = [f"w{subject}x{word}" for subject in subjects for word in random.integers(15, size=30)]
+    assert SentencePassages().suits(TextRules().tokenize(np.reshape(text, (20, -1)).tolist(), True)) == suits
+
+
+def test_a_whole_documents_own_answer_stands_unless_its_passages_deny_it():
+    passages, lengths = torch.eye(2)[[0, 1, 0, 1]], as_sparse([[6, 4, 0, 0], [0, 0, 9, 1]])
+    whole = torch.tensor([[0.3, 0.7]] * 2)
+    shares, _ = ContextRollUp(rounds=0, sharpness=2.0, overruled=0.5)(passages, lengths, whole)
+    assert_close(shares.probabilities, torch.tensor([[0.3, 0.7], [81 / 82, 1 / 82]]))
+    assert_close(shares.proportions, torch.tensor([[0.5, 0.5], [0.9, 0.1]]), atol=1e-4, rtol=0)
+
+
 def test_one_round_of_rolling_up():
     passages, lengths = torch.tensor([[0.8, 0.2], [0.4, 0.6]]), as_sparse([[30, 10]])
     assert_close(ContextRollUp(rounds=0)(passages, lengths)[0].proportions, torch.tensor([[0.7, 0.3]]))
@@ -60,10 +92,12 @@ def test_one_round_of_rolling_up():
 
 
 def test_one_round_of_the_word_mixture():
-    mixture = WordMixture(rounds=1, doubt=0.5, prior_words=2.0)
+    mixture = WordMixture(rounds=1, doubt=0.5, prior_words=2.0, sparsity=1.0)
     table, probabilities = torch.tensor([[0.8, 0.2], [0.1, 0.9]]), torch.tensor([[1.0, 0.0]])
     # Theta starts at (.75, .25), so the words are 12/13 and 1/4 on the first topic.
-    first = (3 * 12 / 13 + 1 / 4 + 2) / 6
+    words = np.array([3 * 12 / 13 + 1 / 4, 3 / 13 + 3 / 4])
+    kept = words**2 / (words + 1)
+    first = float((kept[0] + 2) / (kept.sum() + 2))
     shares = mixture(as_sparse([[3, 1]]), probabilities, torch.ones(1, 2, dtype=torch.bool), table)
     assert_close(shares, torch.tensor([[first, 1 - first]]))
 

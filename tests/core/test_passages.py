@@ -59,7 +59,9 @@ def test_a_model_of_short_texts_gives_a_mixed_one_its_shares(model, size):
     np.testing.assert_allclose(answer.proportions, [[0.7, 0, 0.3]], atol=0.04)
     [row] = answer.table().to_pylist()
     assert (row["topic"], row["topics"]) == ("billing", "billing; login")
-    assert row["confidence"] > 0.75
+    assert row["confidence"] == pytest.approx(
+        model._fitted.proportions(model.evidence(answer).matrix).max(), abs=1e-6
+    )
 
 
 def test_counts_get_their_shares_without_an_order(model):
@@ -119,6 +121,21 @@ def test_the_option_sets_the_size(passages, rows):
 def test_a_wrong_size_is_refused(passages):
     with pytest.raises(SeedTopicError, match="passages, if not"):
         SeededTopicModel(SEEDS, passages=passages).fit(TEXTS)
+
+
+def test_passage_bindings_apply_only_to_passages_and_yield_to_the_users(model, long_model):
+    assert "RareTopics.contested = 0.1" in model.resolved_config_
+    assert "RareTopics.contested = 1.0" in long_model.resolved_config_
+    own = SeededTopicModel(SEEDS, config="seed-em", unseeded=0, bindings=["RareTopics.contested = 0.5"])
+    assert "RareTopics.contested = 0.5" in own.fit(TEXTS).resolved_config_
+
+
+@pytest.mark.filterwarnings("ignore:These documents are unlike")
+@pytest.mark.parametrize("times", [1, 40], ids=["read whole", "as passages"])
+def test_one_known_word_in_twenty_settles_little(long_model, times):
+    answer = long_model.assign([("parcel " + "zebra " * 19) * times])
+    assert answer.probabilities.max() < 0.5
+    assert answer.proportions.max() < 0.55
 
 
 def test_only_the_chosen_rows_are_learned_from():

@@ -2,6 +2,7 @@ import torch
 from pydantic import NonNegativeInt, PositiveFloat
 from torch import Tensor
 
+from seedtopic.components.leading import led_by
 from seedtopic.core.corpus import normalize
 from seedtopic.core.kinds import RollUp, Shares
 from seedtopic.core.sparse import SparseMatrix
@@ -16,23 +17,28 @@ class ContextRollUp(RollUp):
     A passage keeps the topic of the one before it with probability `stickiness`, and otherwise draws one from
     its document's shares, of which the part `floor` is spread over all topics. Passages and shares are worked
     out in turn, `rounds` times; with none, the shares are a plain mean. The probability that a topic is the
-    main one is in proportion to its share to the power `sharpness`.
+    main one is in proportion to its share to the power `sharpness`. But a model that learned from whole
+    documents keeps its own answer, if that topic has over the part `overruled` of the largest share.
     """
 
     def __init__(
         self,
-        rounds: NonNegativeInt = 5,
+        rounds: NonNegativeInt = 3,
         stickiness: Share = 0.3,
-        floor: Share = 0.02,
-        sharpness: PositiveFloat = 2.0,
+        floor: Share = 0.05,
+        sharpness: PositiveFloat = 4.0,
+        overruled: Share = 0.75,
     ) -> None:
         super().__init__()
         self.rounds = rounds
         self.stickiness = stickiness
         self.floor = floor
         self.sharpness = sharpness
+        self.overruled = overruled
 
-    def forward(self, passages: Tensor, lengths: SparseMatrix) -> tuple[Shares, Tensor]:
+    def forward(
+        self, passages: Tensor, lengths: SparseMatrix, whole: Tensor | None = None
+    ) -> tuple[Shares, Tensor]:
         mean, documents = lengths.normalize_rows(), lengths.pattern.rows
         # A passage without an answer takes that of the rest of its document.
         beliefs = passages = passages.where(
@@ -43,7 +49,15 @@ class ContextRollUp(RollUp):
             alone = normalize(passages * prior, 1)
             beliefs = normalize(alone * self._neighbours(alone / prior.clamp_min(1e-30), documents), 1)
         shares = mean @ beliefs
-        return Shares(normalize(shares**self.sharpness, 1), shares), beliefs
+        probabilities = normalize(shares**self.sharpness, 1)
+        if whole is not None:
+            main = whole.argmax(1)
+            stands = shares.gather(1, main[:, None]) > self.overruled * shares.amax(1, keepdim=True)
+            probabilities, shares = (
+                whole.where(stands, probabilities),
+                led_by(shares, main).where(stands, shares),
+            )
+        return Shares(probabilities, shares), beliefs
 
     def _neighbours(self, lift: Tensor, documents: Tensor) -> Tensor:
         """What the passages on either side say for each topic. `lift` is their belief over their prior."""

@@ -1,9 +1,11 @@
 import numpy as np
 import sentencex
 from numpy.typing import NDArray
-from pydantic import NonNegativeFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
+from seedtopic.components.splitters.cohesion import cohesion
 from seedtopic.core.kinds import PassageSplitter
+from seedtopic.core.text.tokenizer import Tokens
 from seedtopic.registry import register
 
 Places = NDArray[np.intp]
@@ -15,19 +17,35 @@ class SentencePassages(PassageSplitter):
     """Passages of about `words` words that start where a sentence does.
 
     Each of the evenly spaced cuts moves to the nearest start of a sentence within `reach` passages, or else
-    to that of a word. A fit learns from passages if the median document has over `long_corpus` words.
-    Otherwise only documents of over `long_document` words are cut, to be scored.
+    to that of a word.
+
+    A fit learns from passages if the median document has over `long_corpus` words, or has over `short_corpus`
+    and changes its subject: far-apart stretches of `window` words are less than `least_cohesion` times as
+    alike as those of any documents. Otherwise only a document of over `long_document` words is cut, to score.
     """
 
     def __init__(
         self,
         words: PositiveInt = 35,
-        long_corpus: PositiveInt = 450,
-        long_document: PositiveInt = 350,
         reach: NonNegativeFloat = 1.0,
+        short_corpus: NonNegativeInt = 100,
+        long_corpus: NonNegativeInt = 1000,
+        least_cohesion: NonNegativeFloat = 2.2,
+        window: PositiveInt = 12,
+        long_document: PositiveInt = 200,
     ) -> None:
-        super().__init__(words, long_corpus, long_document)
+        super().__init__(words, long_document)
         self.reach = reach
+        self.short_corpus = short_corpus
+        self.long_corpus = long_corpus
+        self.least_cohesion = least_cohesion
+        self.window = window
+
+    def suits(self, tokens: Tokens) -> bool:
+        length = float(np.median(np.diff(tokens.offsets)))
+        if length > self.long_corpus:
+            return True
+        return length > self.short_corpus and cohesion(tokens, self.window) < self.least_cohesion
 
     def forward(self, text: str, passages: int, language: str) -> Places:
         # Distances count the characters that are not blank, which suits scripts without spaces too.

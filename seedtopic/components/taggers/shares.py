@@ -13,7 +13,7 @@ class ShareTagger(Tagger):
     Where it holds one of the topic's seeds, over `least_with_seed` is enough.
     """
 
-    def __init__(self, least: Share = 0.3, least_with_seed: Share = 0.08) -> None:
+    def __init__(self, least: Share = 0.2, least_with_seed: Share = 0.08) -> None:
         super().__init__()
         self.least = least
         self.least_with_seed = least_with_seed

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from seedtopic.core.kinds.base import Component, Model
 from seedtopic.core.sparse import SparseMatrix
+from seedtopic.core.text.tokenizer import Tokens
 
 
 class Shares(NamedTuple):
@@ -23,15 +24,17 @@ class Shares(NamedTuple):
 class PassageSplitter(Component):
     """Cuts a text into passages of about `words` words.
 
-    A fit learns from passages if the median document has over `long_corpus` words. Otherwise it learns from
-    whole documents, and only those of over `long_document` words are scored as passages.
+    Where a fit learns from whole documents, only those of over `long_document` words are scored as passages.
     """
 
-    def __init__(self, words: int, long_corpus: int, long_document: int) -> None:
+    def __init__(self, words: int, long_document: int) -> None:
         super().__init__()
         self.words = words
-        self.long_corpus = long_corpus
         self.long_document = long_document
+
+    @abstractmethod
+    def suits(self, tokens: Tokens) -> bool:
+        """Whether a fit should learn from passages, by a sample of its documents. None of them is empty."""
 
     @abstractmethod
     def forward(self, text: str, passages: int, language: str) -> NDArray[np.intp]:
@@ -42,12 +45,15 @@ class RollUp(Component):
     """Joins the answers for P passages into those for their B documents."""
 
     @abstractmethod
-    def forward(self, passages: Tensor, lengths: SparseMatrix) -> tuple[Shares, Tensor]:
+    def forward(
+        self, passages: Tensor, lengths: SparseMatrix, whole: Tensor | None = None
+    ) -> tuple[Shares, Tensor]:
         """The documents' shares, and the passages' P x K probabilities in the light of their documents.
 
         `passages` are the P x K probabilities of each passage alone, in order of document and place. A topic
         that is ruled out has 0, and a passage without an answer has only zeros.
-        `lengths` is B x P, with the number of words of each document's passages.
+        `lengths` is B x P, with the number of words of each document's passages. A model that learned from
+        whole documents also gives its B x K probabilities for these as `whole`.
         """
 
 
@@ -55,8 +61,8 @@ class Mixture(Component):
     """Finds the shares of a text that is read whole, from its words in any order."""
 
     @abstractmethod
-    def word_table(self, model: Model, seeds: Tensor) -> Tensor:
-        """V x K: whatever `forward` needs to know of each word. It is worked out once for a fitted model."""
+    def word_table(self, model: Model, seeds: Tensor) -> Tensor | None:
+        """V x K: what `forward` needs to know of each word. With None, the model's own proportions stand."""
 
     @abstractmethod
     def forward(self, counts: SparseMatrix, probabilities: Tensor, allowed: Tensor, table: Tensor) -> Tensor:
