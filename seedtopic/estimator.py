@@ -36,10 +36,10 @@ from seedtopic.evaluation.results import write_results
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
 from seedtopic.evaluation.summary import evaluate
 from seedtopic.evaluation.validation import HeldOut, validation_scores
+from seedtopic.experiments.advice import suggest_seeds
 from seedtopic.experiments.mlflow_store import URI_VARIABLE
 from seedtopic.experiments.recipes import load_config
 from seedtopic.experiments.single_fit import watched_fit
-from seedtopic.experiments.studies import suggest_seeds
 from seedtopic.experiments.tracking import TrackedFit
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from scipy import sparse
 from scipy.special import entr
 
 from seedtopic.core.names import name_key
-from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import membership
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.vocabulary import Preprocessing
@@ -17,8 +16,9 @@ from seedtopic.evaluation.evidence import Evidence
 
 _MOST_LABELS = 1000
 _MOST_THEMES = 10
-_SMALLEST_THEME = 0.02
-_LEAST_PRECISION = 0.6
+_LEAST_PRECISION = 0.8
+_LEAST_COMPANY = 0.9
+_LEAST_SPREAD = 0.04
 
 
 def informative_words(
@@ -44,37 +44,39 @@ def informative_words(
     return {name: found for name, found in seeds.items() if found}
 
 
-def more_seeds(seeds: Seeds, telling: list[list[str]]) -> dict[str, list[str]]:
-    """The seeds, followed by each topic's `telling_words`."""
-    return {
-        name: [*own, *found] for (name, own), found in zip(seeds.as_typed().items(), telling, strict=False)
-    }
-
-
-def new_themes(evidence: Evidence, telling: list[list[str]]) -> dict[str, list[str]]:
-    """Seeds for the largest free topics. One whose documents often hold seeds is no theme of its own."""
+def new_themes(evidence: Evidence, words: int, smallest: float) -> dict[str, list[str]]:
+    """Seeds for the largest free topics that hold this share of the documents."""
     fitted, positions = evidence.fitted, evidence.assignments.positions()
-    seeded, has_seed = len(fitted.seeds.topics), evidence.matrix @ fitted.seed_words > 0
-    sizes, holders = (
-        np.bincount(positions[rows], minlength=len(fitted.names))
-        for rows in (positions >= 0, (positions >= 0) & has_seed)
-    )
-    is_theme = (sizes >= _SMALLEST_THEME * len(positions)) & (
-        3 * holders * sizes[:seeded].sum() <= sizes * holders[:seeded].sum()
-    )
-    is_theme[:seeded] = False
-    largest = (telling[topic] for topic in _best(sizes * is_theme, _MOST_THEMES))
-    return {f"new-{'-'.join(found[:2])}": found for found in largest if found}
+    sizes = np.bincount(positions[positions >= 0], minlength=len(fitted.names))
+    sizes[: len(fitted.seeds.topics)] = 0
+    gains = _gains(evidence, positions, len(fitted.names))
+    largest = _best(sizes * (sizes >= smallest * len(positions)), _MOST_THEMES)
+    themes = ([fitted.vocabulary.words[word] for word in _best(gains[:, k], words)] for k in largest)
+    return {f"new-{'-'.join(found[:2])}": found for found in themes if found}
 
 
-def telling_words(evidence: Evidence, words: int) -> list[list[str]]:
-    """For each topic, the words that best tell its documents from the others, and that no seed covers yet."""
+def further_words(evidence: Evidence, words: int) -> list[list[str]]:
+    """For each seeded topic, the words that best tell its documents from the others.
+
+    A word must meet the seeds about as often as the topic's documents do, or it marks a theme that the topic
+    merely picked up. A rare one would say more about its few documents than about the topic.
+    """
     fitted, positions = evidence.fitted, evidence.assignments.positions()
-    gains, precision = information_gain(
-        evidence.matrix[positions >= 0], positions[positions >= 0], len(fitted.names)
-    )
-    gains[precision < _LEAST_PRECISION] = gains[fitted.seed_words] = 0
+    seeded, presence = len(fitted.seeds.topics), sparse.csr_array(evidence.matrix > 0, dtype=np.float32)
+    holds = (presence @ fitted.seed_weights).toarray()[:, :seeded] > 0
+    given, spread = np.equal.outer(positions, np.arange(seeded)), presence.sum(axis=0)[:, None]
+    recall = (holds & given).sum(axis=0) / given.sum(axis=0).clip(1)
+    meets_seeds = presence.T @ holds.astype(np.float32) >= _LEAST_COMPANY * recall * spread
+    is_common = spread >= _LEAST_SPREAD * holds.sum(axis=0)
+    gains = _gains(evidence, positions.clip(max=seeded), seeded + 1)[:, :seeded] * meets_seeds * is_common
     return [[fitted.vocabulary.words[word] for word in _best(column, words)] for column in gains.T]
+
+
+def _gains(evidence: Evidence, classes: NDArray[np.intp], number: int) -> NDArray[np.float64]:
+    """Words x classes. They are 0 for a word that a seed covers, or whose documents mostly lie elsewhere."""
+    gains, precision = information_gain(evidence.matrix[classes >= 0], classes[classes >= 0], number)
+    gains[precision < _LEAST_PRECISION] = gains[evidence.fitted.seed_words] = 0
+    return gains
 
 
 def information_gain(

@@ -1,6 +1,5 @@
-"""Ways to find seeds: from labels, from a first fit, or from one word."""
+"""Ways to find seeds: from labels, or from one word."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +13,10 @@ from seedtopic.core.guidance import Guidance
 from seedtopic.core.labels import as_labels, read_label
 from seedtopic.core.runtime import choose_device
 from seedtopic.core.seeds import Seeds
-from seedtopic.errors import SeedTopicError, SeedTopicWarning, require_whole
-from seedtopic.evaluation.evidence import Evidence
-from seedtopic.evaluation.suggestions import informative_words, more_seeds, new_themes, telling_words
+from seedtopic.errors import SeedTopicError, require_whole
+from seedtopic.evaluation.suggestions import informative_words
 from seedtopic.experiments.recipes import load_config
-from seedtopic.experiments.seed_changes import usable_topics
 
-_MOST_DOCUMENTS = 100_000
 _MOST_FREE_TOPICS = 30
 _DOCUMENTS_PER_TOPIC = 50
 
@@ -42,27 +38,6 @@ def seeds_from_labels(
     if any(read_label(name).form != "one" for name in set(names)):
         raise SeedTopicError("Seeds are made from one label for each document, not from lists or shares.")
     return informative_words(counts, names, preprocessing, require_whole("words", words, 1))
-
-
-def suggest_seeds(evidence: Evidence, words: int) -> dict[str, list[str]]:
-    """A fitted model's seeds with further words, and then a topic for each theme that they miss."""
-    evidence = evidence.at_most(_MOST_DOCUMENTS)
-    fitted, dataset = evidence.fitted, evidence.assignments.dataset
-    telling = telling_words(evidence, words)
-    seeds = more_seeds(fitted.seeds, telling)
-    if len(fitted.names) == len(seeds):
-        # A missing theme can show only in a free topic, so a quick second fit gets some.
-        free = min(1 + len(dataset) // _DOCUMENTS_PER_TOPIC // 2, _MOST_FREE_TOPICS // 3)
-        rules, guidance = (
-            fitted.vocabulary.rules,
-            Guidance(usable_topics(fitted.seeds, fitted.count(dataset))),
-        )
-        bindings = [f"Preprocessing.whitespace = {rules.tokens == 'whitespace'}"]
-        config = load_config("seed-em", bindings, unseeded=free, language=rules.language, stem=rules.stem)
-        with warnings.catch_warnings(action="ignore", category=SeedTopicWarning):
-            evidence = Evidence(assign(fit(config, dataset, guidance, device=fitted.device), dataset))
-        telling = telling_words(evidence, words)
-    return seeds | {name: found for name, found in new_themes(evidence, telling).items() if name not in seeds}
 
 
 @dataclass(frozen=True)

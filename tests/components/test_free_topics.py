@@ -73,13 +73,16 @@ def test_copies_of_a_message_do_not_capture_a_topic(ending):
     answers = model.fit_assign([*texts, *copies])
     assert (answers.topics()[:300] == labels).mean() > 0.97
     assert len(set(answers.topics()[300:])) == 1
-    assert len(answers.fit.training_rows) <= 302
+    assert len(answers.fit.training_rows) <= 303
 
 
 @given(st.lists(st.lists(st.integers(0, 2), min_size=3, max_size=3), min_size=1), st.randoms())
-def test_distinct_documents_come_once_and_in_one_order(rows, random):
+def test_copies_are_few_and_documents_come_in_one_order(rows, random):
     def chosen(rows):
-        return [tuple(rows[row]) for row in DistinctDocuments()(sparse.csr_array(np.array(rows, np.float32)))]
+        return [
+            tuple(rows[row])
+            for row in DistinctDocuments(kept=1)(sparse.csr_array(np.array(rows, np.float32)))
+        ]
 
     assert sorted(chosen(rows)) == sorted(set(map(tuple, rows)))
     assert chosen(random.sample(rows, len(rows))) == chosen(rows)

@@ -157,3 +157,11 @@ def test_explore_shows_one_sense_after_another(run, documents):
 
 def test_no_theme_is_suggested_where_the_seeds_cover_everything(model):
     assert list(model.suggest(planted(900)[0])) == list(SEEDS)
+
+
+def test_advice_that_would_upset_the_topics_is_left_out(model, monkeypatch, caplog):
+    wrong = [THEMES[name].split()[2:] for name in ("delivery", "login", "billing")]
+    monkeypatch.setattr("seedtopic.experiments.advice.further_words", lambda *_: wrong)
+    with caplog.at_level("INFO"):
+        assert model.suggest(planted()[0]) == SEEDS
+    assert "billing: late, tracking" in caplog.text

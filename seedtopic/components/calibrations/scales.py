@@ -25,8 +25,8 @@ class FixedScale(Calibration):
 
     def __init__(
         self,
-        base: PositiveFloat = 2.3,
-        per_topic: NonNegativeFloat = 1.6,
+        base: PositiveFloat = 2.4,
+        per_topic: NonNegativeFloat = 1.65,
         outside: BelowOne = 0.3,
         agreement: NonNegativeFloat = 0.5,
     ) -> None:
@@ -63,8 +63,8 @@ class LeadScale(FixedScale):
 
     def __init__(
         self,
-        base: PositiveFloat = 2.3,
-        per_topic: NonNegativeFloat = 1.6,
+        base: PositiveFloat = 2.4,
+        per_topic: NonNegativeFloat = 1.65,
         outside: BelowOne = 0.3,
         agreement: NonNegativeFloat = 0.5,
         typical_lead: PositiveFloat = 0.6,

@@ -27,7 +27,7 @@ class AnchoredEm(Refinement):
         vote_scale: PositiveFloat = 1.1,
         emphasis: NonNegativeFloat = 0.5,
         own_vote: Share = 0.3,
-        absence: NonNegativeFloat = 0.3,
+        absence: NonNegativeFloat = 0.15,
         trial_rounds: PositiveInt = 4,
         even: NonNegativeFloat = 0.04,
         uneven: PositiveFloat = 0.1,

@@ -13,9 +13,9 @@ _BLOCK_ROWS = 100_000
 
 @register("selection", "DistinctDocuments")
 class DistinctDocuments(Selection):
-    """One of each set of copies, in an order that follows from the words alone and not from the rows.
+    """At most `kept` of each set of copies, in an order that follows from the words and not from the rows.
 
-    Of a form letter it keeps `kept` documents. That is a set of at least `fewest` documents, and the `share`
+    A form letter counts as copies too. That is a set of at least `fewest` documents, and the `share`
     of the corpus, which have the same common words: those that are in so many documents. They must be at
     least `form_words` words, and `form_share` of each document.
     """
@@ -26,7 +26,7 @@ class DistinctDocuments(Selection):
         fewest: PositiveInt = 10,
         form_words: PositiveInt = 6,
         form_share: Share = 0.6,
-        kept: PositiveInt = 2,
+        kept: PositiveInt = 3,
     ) -> None:
         super().__init__()
         self.share = share
@@ -46,10 +46,16 @@ class DistinctDocuments(Selection):
         )
         whole, form, form_size, size = np.concatenate([block @ table for block in blocks]).T
 
-        rows = np.unique(whole, return_index=True)[1]
-        is_form = (form_size >= np.maximum(self.form_words, self.form_share * size))[rows]
-        _, group, members = np.unique(form[rows], return_inverse=True, return_counts=True)
-        by_group = np.argsort(group, kind="stable")
-        place = np.empty_like(rows)
-        place[by_group] = np.arange(len(rows)) - (members.cumsum() - members)[group[by_group]]
-        return rows[~is_form | (members[group] < many) | (place < self.kept)]
+        rows = np.argsort(whole, kind="stable")
+        rows = rows[_places(whole[rows])[0] < self.kept]
+        place, members = _places(form[rows])
+        is_form = (form_size >= np.maximum(self.form_words, self.form_share * size))[rows] & (members >= many)
+        return rows[~is_form | (place < self.kept)]
+
+
+def _places(keys: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each item's place among those with its key, and their number."""
+    _, group, members = np.unique(keys, return_inverse=True, return_counts=True)
+    by_group, places = np.argsort(group, kind="stable"), np.empty_like(group)
+    places[by_group] = np.arange(len(keys)) - (members.cumsum() - members)[group[by_group]]
+    return places, members[group]
