@@ -78,6 +78,4 @@ def test_results_metrics_and_explanations(shipped, tmp_path):
     )
     has_posterior = shipped.config not in ("corex", "cate", "prodlda")
     assert bool(list(shipped.explain("invoice tax"))) == has_posterior
-    assert (
-        "gives no topics to single words" not in (tmp_path / "report.html").read_text("utf-8")
-    ) == has_posterior
+    assert set(shipped.explain("invoice tax team").deciding) & {"invoice", "tax"}

@@ -46,6 +46,8 @@ class TopicOutcome:
     rival: str | None
     """The topic that took more of its holders."""
     seeds: list[SeedOutcome]
+    went: dict[str, int]
+    """How many of its holders each topic took, the most first."""
 
     @property
     def drifted(self) -> bool:
@@ -109,7 +111,9 @@ def diagnose(evidence: Evidence) -> list[TopicOutcome]:
             verdict = "drifted"
         elif size >= _FEW_DOCUMENTS and density < _LOOSE_SHARE * np.median(densities):
             verdict = "loose"
-        outcomes.append(TopicOutcome(name, size, total, kept, density, verdict, rival, judged))
+        takers = np.argsort(-by_topic[topic], kind="stable")[: np.count_nonzero(by_topic[topic])]
+        went = {names[taker]: int(by_topic[topic, taker]) for taker in takers}
+        outcomes.append(TopicOutcome(name, size, total, kept, density, verdict, rival, judged, went))
     return outcomes
 
 

@@ -1,6 +1,5 @@
 """The report's section on labels, which `evaluate` adds."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,12 +8,10 @@ from seedtopic.core.files.publishing import publishing
 from seedtopic.core.labels import read_label
 from seedtopic.core.names import name_key
 from seedtopic.evaluation.evidence import Evidence, Scores
-from seedtopic.evaluation.report.page import render
+from seedtopic.evaluation.report.glossary import explained
+from seedtopic.evaluation.report.stored import with_evaluation
 
 REPORT = "report.html"
-_MOST_CELLS_A_SIDE = 40
-# Users' text cannot fake these marks, because its angle brackets are escaped.
-_SECTION = re.compile(r"(?<=<!-- evaluation -->).*(?=<!-- /evaluation -->)", re.DOTALL)
 
 
 def confusion(evidence: Evidence) -> dict[str, dict[str, int]]:
@@ -45,10 +42,15 @@ def add_evaluation(folder: Path, source: str, splits: Mapping[str, tuple[Evidenc
         page = (folder / REPORT).read_text(encoding="utf-8")
     except (OSError, UnicodeError):
         return False
-    shown = [(name, scores, confusion(evidence)) for name, (evidence, scores) in splits.items()]
-    section = render("evaluation.html", source=source, splits=shown, largest=_MOST_CELLS_A_SIDE)
-    page, found = _SECTION.subn(lambda _: section, page)
-    if found:
-        with publishing(folder, [REPORT], overwrite=True) as staging:
-            (staging / REPORT).write_text(page, encoding="utf-8")
-    return bool(found)
+    evaluation = {
+        "source": source,
+        "splits": [
+            {"name": name, "scores": explained(scores), "matrix": confusion(evidence)}
+            for name, (evidence, scores) in splits.items()
+        ],
+    }
+    if (renewed := with_evaluation(page, evaluation)) is None:
+        return False
+    with publishing(folder, [REPORT], overwrite=True) as staging:
+        (staging / REPORT).write_text(renewed, encoding="utf-8")
+    return True
