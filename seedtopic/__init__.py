@@ -8,6 +8,7 @@ from seedtopic.errors import SeedTopicError, SeedTopicWarning
 if TYPE_CHECKING:
     from seedtopic.core.dataset import Dataset
     from seedtopic.core.files.documents import read_documents
+    from seedtopic.core.files.label_files import read_labels, write_labels
     from seedtopic.core.files.tables import write_table
     from seedtopic.estimator import SeededTopicModel
     from seedtopic.experiments.grid import list_cells, run_grid
@@ -22,8 +23,10 @@ __all__ = [
     "explore",
     "list_cells",
     "read_documents",
+    "read_labels",
     "run_grid",
     "seeds_from_labels",
+    "write_labels",
     "write_table",
 ]
 _HOMES = {
@@ -32,8 +35,10 @@ _HOMES = {
     "explore": "experiments.studies",
     "list_cells": "experiments.grid",
     "read_documents": "core.files.documents",
+    "read_labels": "core.files.label_files",
     "run_grid": "experiments.grid",
     "seeds_from_labels": "experiments.studies",
+    "write_labels": "core.files.label_files",
     "write_table": "core.files.tables",
 }
 

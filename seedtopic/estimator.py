@@ -22,17 +22,23 @@ from seedtopic.core.fitted import Fit
 from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, resolve_links
 from seedtopic.core.kept import Keep
+from seedtopic.core.kinds import ReviewStrategy
 from seedtopic.core.labels import as_labels
 from seedtopic.core.monitor import Curves
+from seedtopic.core.names import with_other
 from seedtopic.core.runtime import choose_device, limited_threads
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
-from seedtopic.errors import SeedTopicError, require_whole
+from seedtopic.errors import SeedTopicError, require_whole, warn
+from seedtopic.evaluation.audits.drawing import draw_sample
+from seedtopic.evaluation.audits.estimates import Audit
+from seedtopic.evaluation.audits.samples import Sample
 from seedtopic.evaluation.drift import TopicOutcome, diagnose
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.evaluation.explanation import Explanation, explain
 from seedtopic.evaluation.report.content import describe_topics
 from seedtopic.evaluation.report.page import render
 from seedtopic.evaluation.results import write_results
+from seedtopic.evaluation.review import DEFAULT_STRATEGY, choose_strategy, review_table
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
 from seedtopic.evaluation.summary import evaluate
 from seedtopic.evaluation.validation import HeldOut, validation_scores
@@ -76,6 +82,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     Attributes
     ----------
     topic_names_ : the seeded topics in the order given, then `unseeded-1`, `unseeded-2`, ...
+    label_names_ : what a label can say: the seeded topics, those that labels have added, and `other`.
     vocabulary_ : the words that the model knows.
     language_ : the language that was given or detected.
     named_columns_ : the text and id columns that `read_documents` was given for the fit, if any.
@@ -124,6 +131,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         X: Any,
         y: object = None,
         *,
+        labels: Any = None,
         vocabulary: Words = None,
         links: Any = None,
         must_links: Any = None,
@@ -135,7 +143,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         on_curves: Callable[[Curves], None] | None = None,
         checkpoints: str | Path | None = None,
     ) -> Self:
-        """Learn the topics from all documents, or those in `rows`. `y` is ignored: labels never reach a fit.
+        """Learn the topics from all documents, or those in `rows`. `y` is ignored, so a search cannot leak.
+
+        `labels` map a few documents, by `ids` or else by position, to a topic, to a list of topics or to
+        "other". They can also be a labels file, a table like one, or a list of these.
 
         `links` are pairs of documents, by `ids` or else by position. `must_links` are pairs of words, and
         `word_vectors` map words to vectors. Each of the three can also be a file.
@@ -145,6 +156,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         """
         self._fit(
             X,
+            labels=labels,
             vocabulary=vocabulary,
             links=links,
             must_links=must_links,
@@ -200,19 +212,56 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
             return passage_table(self._require_fitted(), _dataset(X, None), keep)
 
     def shares(
-        self, X: Any, by: Any = None, *, every: str | None = None, date_format: str | None = None
+        self,
+        X: Any,
+        by: Any = None,
+        *,
+        every: str | None = None,
+        date_format: str | None = None,
+        sample: Any = None,
     ) -> "GroupShares":
         """Each topic's share in each group of documents, with intervals that leave out the model's own error.
 
         `by` names a column of `X`, or has a value for each document. With `every` ("day", "week", "month" or
-        "year") the values are dates, by default those of the column `date`.
+        "year") the values are dates, by default those of the column `date`. With the filled-in `sample` of an
+        audit, the shares are corrected, and the intervals hold that error too.
         """
         from seedtopic.evaluation.shares.groups import Groups  # pandas is slow to import
         from seedtopic.evaluation.shares.tables import GroupShares
 
         dataset = _dataset(X, self._require_fitted().provenance["columns"])
         groups = Groups.of(dataset, by, every, date_format)
-        return GroupShares.of(self.assign(X if isinstance(X, Assignments) else dataset), groups)
+        return GroupShares.of(self.assign(X if isinstance(X, Assignments) else dataset), groups, sample)
+
+    def review(
+        self,
+        X: Any,
+        count: int,
+        *,
+        labels: Any = None,
+        strategy: str | ReviewStrategy = DEFAULT_STRATEGY,
+        ids: Sequence[object] | None = None,
+    ) -> pa.Table:
+        """The documents whose labels would teach most: `id`, `text`, an empty `topic`, and `suggested`.
+
+        It leaves out those that the fit had labels for, and those in `labels`.
+        """
+        chooser, count = choose_strategy(strategy), require_whole("count", count, lowest=1)
+        assignments = self.evidence(X, ids=ids).assignments
+        with limited_threads(self.threads):
+            return review_table(assignments, count, labels, chooser)
+
+    def audit_sample(
+        self, X: Any, count: int, *, random_state: int = 0, ids: Sequence[object] | None = None
+    ) -> pa.Table:
+        """A random sample for `audit`: `id`, `text`, an empty `topic`, and `draw`, which must stay."""
+        count, random_state = require_whole("count", count, 2), require_whole("random_state", random_state, 0)
+        return draw_sample(self.evidence(X, ids=ids).assignments, count, random_state)
+
+    def audit(self, X: Any, sample: Any, *, ids: Sequence[object] | None = None) -> Audit:
+        """Accuracy, and each topic's precision, recall and share, from the filled-in file or table."""
+        assignments = self.evidence(X, ids=ids).assignments
+        return Audit.of(assignments, Sample.read(sample, assignments))
 
     def regression_table(self, X: Any) -> "pd.DataFrame":
         """A row for each document: its id, status, length and shares, and the other columns of `X`."""
@@ -271,6 +320,8 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         assignments = self.assign(X, vocabulary=vocabulary)
         assignments = replace(assignments, dataset=assignments.dataset.with_ids(ids))
         names = None if labels is None else as_labels(labels, len(assignments))
+        if names is not None and (seen := len(assignments.labelled_rows)):
+            warn(f"The fit had labels for {seen:,} of these documents. They are left out of the scores.")
         pairs = None if links is None else resolve_links(links, assignments.dataset)
         return Evidence(assignments, names, pairs)
 
@@ -385,6 +436,7 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     def _adopt(self, fitted: Fit) -> None:
         self._fitted = fitted
         self.topic_names_ = list(fitted.names)
+        self.label_names_ = with_other(fitted.named_topics)
         self.vocabulary_ = list(fitted.vocabulary.words)
         self.language_ = fitted.vocabulary.rules.language
         self.named_columns_ = fitted.provenance["named_columns"]

@@ -17,6 +17,7 @@ import seedtopic
 from seedtopic.cli import printing
 from seedtopic.core.familiarity import UNLIKE
 from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
+from seedtopic.core.files.label_files import require_no_labels, write_labels
 from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import publishing, require_writable
 from seedtopic.core.files.seed_files import SeedFile, format_json, read_seed_file
@@ -51,6 +52,8 @@ def run(arguments: Namespace) -> None:
         fit,
         predict,
         shares,
+        review,
+        audit,
         evaluate,
         suggest,
         explore,
@@ -100,7 +103,7 @@ def fit(arguments: Namespace) -> None:
             dev=documents.take(dev_rows) if (dev_rows := documents.split_rows().get("dev")) else None,
             on_curves=tracked.add_curves if is_tracked else None,
             checkpoints=arguments.out / "checkpoints",
-            **_given(arguments, *_SIDE_FILES),
+            **_given(arguments, "labels", *_SIDE_FILES),
         )
         model.save_results(arguments.out, assignments, **_given(arguments, "overwrite", "keep"))
         logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
@@ -142,12 +145,53 @@ def shares(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out.parent, names)
     model, by = _load(arguments), getattr(arguments, "by", DATE_COLUMN if "every" in arguments else None)
     pictures = [arguments.out.with_name(name) for name in names]
-    documents = _read(arguments, model, keep=[] if by is None else [by], leave_out=pictures)
-    result = model.shares(documents, by, **_given(arguments, "every", "date_format"))
+    others = [*pictures, *_other_inputs(arguments)]
+    documents = _read(arguments, model, keep=[] if by is None else [by], leave_out=others)
+    result = model.shares(documents, by, **_given(arguments, "every", "date_format", "sample"))
     result.save(arguments.out, overwrite=arguments.overwrite)
     logger.info("Wrote %s, and beside it %s", arguments.out, " and ".join(names[1:]))
-    logger.info("The 95% intervals show the chance in which documents you have, not the model's own error.")
+    logger.info("%s", result.caption)
     printing.print_shares(result.table())
+
+
+def review(arguments: Namespace) -> None:
+    _check_labels_output(arguments)
+    model, options = _load(arguments), _given(arguments, "labels", "strategy")
+    table = model.review(_read(arguments, model), arguments.count, **options)
+    _write_to_fill_in(table, arguments, model, "give it to `fit --labels`")
+
+
+def audit(arguments: Namespace) -> None:
+    if "sample" in arguments:
+        if arguments.out or "random_state" in arguments:
+            raise SeedTopicError(
+                "--out and --random-state go with --count. With --sample, the result is printed."
+            )
+        model = _load(arguments)
+        result = model.audit(_read(arguments, model), arguments.sample)
+        if arguments.json:
+            print(json.dumps(result.as_dict()))
+        else:
+            printing.print_audit(result)
+        return
+    if arguments.out is None or arguments.json:
+        raise SeedTopicError("--count writes a sample to fill in. Give its file with --out, and no --json.")
+    _check_labels_output(arguments)
+    model = _load(arguments)
+    table = model.audit_sample(_read(arguments, model), arguments.count, **_given(arguments, "random_state"))
+    _write_to_fill_in(table, arguments, model, "give it to `audit --sample`")
+
+
+def _check_labels_output(arguments: Namespace) -> None:
+    writer_for(arguments.out)
+    require_no_labels(arguments.out)
+    _check_output(arguments, arguments.out.parent, [arguments.out.name])
+
+
+def _write_to_fill_in(table: pa.Table, arguments: Namespace, model: SeededTopicModel, then: str) -> None:
+    write_labels(table, arguments.out, overwrite=arguments.overwrite)
+    logger.info("Wrote %s documents to %s. Fill in its column topic, and %s", len(table), arguments.out, then)
+    printing.print_text(f"Topics: {', '.join(model.label_names_)}")
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -258,9 +302,13 @@ def _model(arguments: Namespace, seeds: SeedFile | None) -> SeededTopicModel:
     return SeededTopicModel(seeds.topics if seeds else None, track=False, **_given(arguments, *_CHOICES))
 
 
+def _other_inputs(arguments: Namespace) -> list[Path]:
+    return [*_given(arguments, "seeds", "sample", *_SIDE_FILES).values(), *getattr(arguments, "labels", ())]
+
+
 def _reading(arguments: Namespace, fitted: SeededTopicModel | None) -> dict[str, Any]:
     """The command's other files may lie among the documents."""
-    others = [path for path in _given(arguments, "seeds", "out", *_SIDE_FILES).values() if path]
+    others = [*_other_inputs(arguments), *filter(None, _given(arguments, "out").values())]
     preferred = None if fitted is None else fitted.named_columns_
     keep = getattr(arguments, "keep", [])
     if not fitted and keep != "all":
@@ -279,5 +327,5 @@ def _load(arguments: Namespace) -> SeededTopicModel:
 
 
 def _check_output(arguments: Namespace, folder: Path, names: Sequence[str]) -> None:
-    require_apart(_given(arguments, "documents", "seeds", *_SIDE_FILES).values(), [folder / n for n in names])
+    require_apart([arguments.documents, *_other_inputs(arguments)], [folder / n for n in names])
     require_writable(folder, names, overwrite=arguments.overwrite)

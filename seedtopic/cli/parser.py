@@ -46,6 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(fit, "DIR", "the folder for documents.csv, topics.csv, report.html and model/")
     _add_keep(fit)
     _add_fitting(fit)
+    _add_labels_files(fit, "labelled documents to learn from")
     fit.add_argument(
         "--track",
         action="store_true",
@@ -69,7 +70,28 @@ def make_parser() -> argparse.ArgumentParser:
     shares.add_argument("--by", metavar="COLUMN", help="(default: one group; with --every, the column date)")
     shares.add_argument("--every", choices=["day", "week", "month", "year"], help="read the column as dates")
     shares.add_argument("--date-format", metavar="F", help="such as '%%d/%%m/%%Y' (default: detected)")
+    shares.add_argument("--sample", type=Path, metavar="FILE", help="correct the shares by a filled-in audit")
     _add_hardware(shares)
+
+    review = command("review", "write the documents whose labels would teach the model most")
+    _add_model(review)
+    _add_documents(review)
+    review.add_argument("--count", type=int, required=True, metavar="N", help="how many, such as 50")
+    _add_output(review, "FILE", f"{_TABLE}, to fill in; one with labels is never replaced")
+    _add_labels_files(review, "further labelled documents to leave out, beside those of the fit")
+    review.add_argument("--strategy", metavar="NAME", help="a review component (default: CloseCalls)")
+    _add_hardware(review)
+
+    audit = command("audit", "draw a random sample to label, or learn from it how accurate the result is")
+    _add_model(audit)
+    _add_documents(audit)
+    step = audit.add_mutually_exclusive_group(required=True)
+    step.add_argument("--count", type=int, metavar="N", help="draw so many documents, such as 200")
+    step.add_argument("--sample", type=Path, metavar="FILE", help="the sample, once it is filled in")
+    _add_output(audit, "FILE", f"for --count: {_TABLE}; one with labels is never replaced", required=False)
+    audit.add_argument("--random-state", type=int, metavar="N", help="for --count (default: 0)")
+    _add_json(audit)
+    _add_hardware(audit)
 
     evaluate = command(
         "evaluate", "measure a fitted model; with labels, also add a confusion matrix to its report"
@@ -164,6 +186,16 @@ def _add_keep(parser: argparse.ArgumentParser) -> None:
 
 def _add_labels(parser: Any, summary: str) -> None:
     parser.add_argument("--label-column", metavar="C", help=summary)
+
+
+def _add_labels_files(parser: argparse.ArgumentParser, summary: str) -> None:
+    parser.add_argument(
+        "--labels",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help=f"{summary}, as id,topic; may be repeated",
+    )
 
 
 def _add_json(parser: argparse.ArgumentParser) -> None:

@@ -12,6 +12,8 @@ from rich.table import Table
 from rich.text import Text
 
 from seedtopic.errors import printable
+from seedtopic.evaluation.audits.estimates import Audit, TopicAudit
+from seedtopic.evaluation.audits.intervals import Estimate
 from seedtopic.evaluation.seed_check import CheckedSeed, SeedCheck
 from seedtopic.registry import Entry
 
@@ -70,6 +72,16 @@ def print_shares(table: pa.Table) -> None:
     print_table(table.column_names, rows)
     if len(table) > _MOST_SHARES:
         print(f"... and {len(table) - _MOST_SHARES:,} more rows")
+
+
+def print_audit(audit: Audit) -> None:
+    def shown(estimate: Estimate) -> str:
+        return "n/a" if estimate.value is None else "{:.1%} ({:.1%} to {:.1%})".format(*estimate)
+
+    print(f"Accuracy: {shown(audit.accuracy)}, from {audit.documents:,} documents. The intervals are 95%.\n")
+    print_table(
+        ["topic", *TopicAudit._fields], [[name, *map(shown, row)] for name, row in audit.topics.items()]
+    )
 
 
 def print_metrics(by_split: Mapping[str, Mapping[str, float | None]]) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -42,6 +43,12 @@ class Assignments:
     @property
     def counts(self) -> Counts:
         return self.fit.count(self.dataset)
+
+    @cached_property
+    def labelled_rows(self) -> NDArray[np.intp]:
+        """The documents that the fit had labels for."""
+        known = self.fit.known_labels.among(self.dataset)
+        return known.rows[~known.is_copy]
 
     def __len__(self) -> int:
         return len(self.status)

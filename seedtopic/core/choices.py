@@ -15,9 +15,11 @@ def usable_inputs(model: Model) -> frozenset[str]:
     return model.uses | ({"word_vectors"} if "must_links" in model.uses else set())
 
 
-def free_topics_wanted(recipe: Recipe, seeds: Seeds, unseeded: Unseeded | None) -> Unseeded:
+def free_topics_wanted(
+    recipe: Recipe, seeds: Seeds, unseeded: Unseeded | None, new_topics: int = 0
+) -> Unseeded:
     """The user's number or else the config's, if the model can work with it and with these seeds."""
-    model, seeded = recipe.model, len(seeds.topics)
+    model, seeded = recipe.model, len(seeds.topics) + new_topics
     wanted = recipe.unseeded if unseeded is None else unseeded
     if wanted == "auto" and not model.supports_free_topics:
         wanted = 0
@@ -26,7 +28,7 @@ def free_topics_wanted(recipe: Recipe, seeds: Seeds, unseeded: Unseeded | None) 
         raise SeedTopicError(
             "This config takes no seeds. Give it only the number of topics, as --unseeded N."
         )
-    if "seeds" in model.uses and not seeded:
+    if "seeds" in model.uses and not seeds.topics:
         raise SeedTopicError("This config needs seeds. Give --seeds, or choose one without, such as lda.")
     if fixed and not model.supports_free_topics:
         raise SeedTopicError(f"{type(model).__name__} cannot learn free topics. Use --unseeded 0.")

@@ -14,6 +14,7 @@ from seedtopic.core.dataset import Dataset
 from seedtopic.core.familiarity import Familiarity
 from seedtopic.core.kinds import Model
 from seedtopic.core.kinds.base import History
+from seedtopic.core.labelled import KnownLabels
 from seedtopic.core.names import with_free_names
 from seedtopic.core.passages import Splitting
 from seedtopic.core.seeds import Seeds
@@ -57,6 +58,10 @@ class Fit:
     def familiarity(self) -> Familiarity | None:
         saved = self.provenance.get("familiarity")
         return Familiarity(**saved) if saved else None
+
+    @cached_property
+    def known_labels(self) -> KnownLabels:
+        return KnownLabels(self.provenance.get("labels", ()))
 
     @cached_property
     def patterns(self) -> Patterns:

@@ -19,6 +19,8 @@ from seedtopic.core.familiarity import Familiarity
 from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
 from seedtopic.core.kinds.base import History
+from seedtopic.core.label_learning import corrected, labels_to_learn, seed_revision, with_labelled
+from seedtopic.core.labelled import KnownLabels
 from seedtopic.core.monitor import Monitor, Score
 from seedtopic.core.passages import Splitting, split
 from seedtopic.core.problem import Problem
@@ -52,15 +54,22 @@ def fit(
     `validate` gives a named score of the unfinished fit, if the config asks for one.
     """
     recipe, resolved_config = config.build()
-    model, seeds = recipe.model, guidance.seeds
-    wanted = free_topics_wanted(recipe, seeds, config.unseeded)
-    warn_of_inputs(model, guidance.given)
+    model, seeds, labelled = recipe.model, guidance.seeds, labels_to_learn(recipe, guidance.labels)
+    wanted = free_topics_wanted(recipe, seeds, config.unseeded, len(labelled.new_topics) if labelled else 0)
+    warn_of_inputs(model, guidance.given - {"labels"})
+    if labelled and rows is not None:
+        rows = np.union1d(rows, labelled.rows).tolist()
     counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
     if derived := description_words(seeds, counts, rows):
         seeds = seeds.with_derived(derived)
         counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
         for name, words in derived.items():
             logger.info("Topic %r: from its description, %s also count as seeds", name, quoted(words))
+    of_labels: dict[str, Any] = {}
+    if labelled:
+        revision = seed_revision(recipe, seeds, counts, labelled)
+        seeds = seeds.revised(revision)
+        of_labels = {"revision": revision, "labels": KnownLabels.to_save(labelled, dataset)}
     owners = np.arange(len(dataset))  # the document of each row of the counts
     training = owners if rows is None else np.asarray(rows, np.intp)
     cuttable = training[:0] if "links" in model.uses else training  # links join whole documents
@@ -73,6 +82,7 @@ def fit(
         owners, rows = passages.documents, None
         logger.info("Cut %s documents into %s passages", f"{len(training):,}", f"{len(counts):,}")
     chosen = _rows_to_learn_from(recipe, counts, rows, seeds, config.random_state)
+    chosen = with_labelled(chosen, owners, labelled) if labelled else chosen
     vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
     logger.info(
@@ -92,6 +102,7 @@ def fit(
         "declared_columns": declared.columns,
         "description_words": derived,
         "familiarity": familiarity and asdict(familiarity),
+        **of_labels,
     }
 
     def as_fit(history: History) -> Fit:
@@ -110,7 +121,7 @@ def fit(
             words=vocabulary.words,
             sequences=lambda: vocabulary.sequences(counts.take(chosen)),
             seeded_names=list(seeds.topics),
-            descriptions=[[s.typed for s in own if s.weight > 0] for own in guidance.seeds.topics.values()],
+            descriptions=seeds.descriptions,
             language=counts.rules.language,
             covers_all=wanted == 0,
             monitor=monitor,
@@ -131,6 +142,8 @@ def fit(
             model.allocate(problem.shape)
         with torch.enable_grad():
             history = model.fit(problem)
+        if labelled:
+            model = corrected(recipe, model, problem, owners[chosen], labelled)
         provenance["validation"] = monitor.validation
         return as_fit(history)
 

@@ -1,4 +1,4 @@
-"""What the user knows: seeds, links, must-links and word vectors."""
+"""What the user knows: seeds, labels, links, must-links and word vectors."""
 
 import math
 from collections import Counter
@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.pairs import read_links, read_must_links
 from seedtopic.core.files.word_vectors import read_word_vectors
+from seedtopic.core.label_matching import id_texts
+from seedtopic.core.labelled import Labelled
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.tokenizer import fold
 from seedtopic.core.text.vocabulary import Vocabulary
@@ -31,6 +33,7 @@ class Guidance:
     must_links: list[tuple[str, str, float]] | None = None
     word_vectors: Path | Mapping[str, Any] | None = None
     """A file can be huge, so it is read only once the words are known."""
+    labels: Labelled | None = None
 
     @classmethod
     def gather(
@@ -40,13 +43,15 @@ class Guidance:
         links: Any = None,
         must_links: Any = None,
         word_vectors: Any = None,
+        labels: Any = None,
     ) -> "Guidance":
-        """Each of the last three is a file or Python data."""
+        """Each of the last four is a file or Python data."""
         return cls(
             seeds,
             None if links is None else resolve_links(links, dataset),
             None if must_links is None else _word_pairs(must_links),
             None if word_vectors is None else _vector_source(word_vectors),
+            None if labels is None else Labelled.of(labels, dataset, seeds.topics),
         )
 
     @property
@@ -91,8 +96,7 @@ def resolve_links(links: Any, dataset: Dataset) -> Pairs:
     pairs = read_links(links) if isinstance(links, str | PathLike) else _rows_of(links, "links", (2,))
     ends = [end for pair in pairs for end in pair]
     first = 0 if all(isinstance(end, Integral) for end in ends) else 1
-    ids = range(first, first + len(dataset)) if dataset.ids is None else dataset.ids
-    names, ends = [str(id).strip() for id in ids], [str(end) for end in ends]
+    names, ends = id_texts(dataset, first), [str(end) for end in ends]
     times = Counter(names)
     if repeated := [end for end in dict.fromkeys(ends) if times[end] > 1]:
         raise SeedTopicError(

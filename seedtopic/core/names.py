@@ -19,3 +19,11 @@ def find_name(name: str, names: Collection[str]) -> str | None:
 def with_free_names(seeded: Collection[str], topics: int) -> list[str]:
     """The names of all `topics`, of which the first are seeded."""
     return [*seeded, *(f"unseeded-{number}" for number in range(1, topics - len(seeded) + 1))]
+
+
+def with_other(named: Collection[str]) -> list[str]:
+    """The last is for free topics and for none. A seeded topic may have taken its name."""
+    other = "other"
+    while find_name(other, named):
+        other = f"({other})"
+    return [*named, other]

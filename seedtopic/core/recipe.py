@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from seedtopic.core.kinds import FreeTopics, Model, Ranking, Selection
+from seedtopic.core.kinds import Correction, FreeTopics, Model, Ranking, Reseeding, Selection
 from seedtopic.core.must_links import MustLinks
 from seedtopic.core.sharing import Sharing
 from seedtopic.core.text.vocabulary import Preprocessing
@@ -21,6 +21,8 @@ class Recipe:
     `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage. A fit
     that learns from passages also applies `passage_bindings`, before the user's own.
     Confidence falls where the model knows less of a text than `enough_known` times the usual share.
+    Labels change the seeds through `reseeding`, and the answers through `correction`. Without that, they are
+    refused.
     """
 
     def __init__(
@@ -37,6 +39,8 @@ class Recipe:
         selection: Selection | None = None,
         enough_known: Share | None = None,
         passage_bindings: Sequence[str] = (),
+        reseeding: Reseeding | None = None,
+        correction: Correction | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
@@ -50,3 +54,5 @@ class Recipe:
         self.sharing = sharing or Sharing()
         self.selection = selection
         self.enough_known = enough_known
+        self.reseeding = reseeding
+        self.correction = correction

@@ -15,6 +15,7 @@ from seedtopic.core.familiarity import doubted
 from seedtopic.core.fitted import Fit
 from seedtopic.core.kinds import Shares
 from seedtopic.core.passages import Passages, Rows, split, word_counts
+from seedtopic.core.pinning import pin
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 
@@ -92,6 +93,10 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
     unsorted = status != Status.OK
     proportions[unsorted] = probabilities[unsorted] = 1 / len(fit.names)
     tags[unsorted] = False
+    known = fit.known_labels.among(dataset)
+    for row, topics in zip(known.rows, known.topics, strict=True):
+        pin(topics, fit.names, len(fit.named_topics), proportions[row], probabilities[row], tags[row])
+    status[known.rows] = Status.OK
     return Answers(proportions, probabilities, tags, status)
 
 

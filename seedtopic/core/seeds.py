@@ -39,7 +39,9 @@ class Seed(NamedTuple):
     weight: float = 1.0
     """Negative for a word that rules the topic out."""
     is_derived: bool = False
-    """Whether it was not typed as a seed, and comes from a description."""
+    """Whether it was not typed as a seed, and comes from a description or from labels."""
+    is_muted: bool = False
+    """Whether labels have contradicted it. It then counts as an ordinary word."""
 
     @property
     def may_describe(self) -> bool:
@@ -70,6 +72,14 @@ class Seed(NamedTuple):
         return f"-{self.typed}" if self.weight < 0 else self.typed + f"^{self.weight:g}" * (self.weight != 1)
 
 
+class Revision(NamedTuple):
+    """What labels changed in each topic's seeds."""
+
+    muted: dict[str, list[str]]
+    added: dict[str, list[str]]
+    """A topic that has no seeds yet is new."""
+
+
 @dataclass(frozen=True)
 class Seeds:
     """Each topic's seeds, in the user's order. There are no topics where a model takes no seeds."""
@@ -87,7 +97,31 @@ class Seeds:
         return cls({name: _seeds_of(name, words, edition) for name, words in named.items()})
 
     def as_typed(self) -> dict[str, list[str]]:
-        return {name: [str(seed) for seed in own if not seed.is_derived] for name, own in self.topics.items()}
+        """Without the topics that only labels named."""
+        typed = {
+            name: [str(seed) for seed in own if not seed.is_derived] for name, own in self.topics.items()
+        }
+        return {name: own for name, own in typed.items() if own}
+
+    def revised(self, revision: Revision) -> "Seeds":
+        topics = {
+            name: [seed._replace(is_muted=seed.typed in revision.muted.get(name, ())) for seed in own]
+            for name, own in self.topics.items()
+        }
+        for name, words in revision.added.items():
+            topics[name] = [
+                *topics.get(name, ()),
+                *(Seed(word, word, _DERIVED_WEIGHT, True) for word in words),
+            ]
+        return Seeds(topics)
+
+    @property
+    def descriptions(self) -> list[list[str]]:
+        """Each topic's seeds and sentences as they were typed, or else the words that were found for it."""
+        counting = (
+            [seed for seed in own if seed.weight > 0 and not seed.is_muted] for own in self.topics.values()
+        )
+        return [[s.typed for s in own if not s.is_derived] or [s.typed for s in own] for own in counting]
 
     def with_derived(self, words: Mapping[str, Sequence[str]]) -> "Seeds":
         """With these words from each topic's descriptions, in place of any earlier ones."""
@@ -107,7 +141,8 @@ class Seeds:
         """A topic's seeds that the vocabulary has, by position."""
         found: dict[int, Seed] = {}
         for seed in self.topics.get(name, ()):
-            if (seed.weight < 0) == negative and (position := vocabulary.find(seed.term)) is not None:
+            is_wanted = (seed.weight < 0) == negative and not seed.is_muted
+            if is_wanted and (position := vocabulary.find(seed.term)) is not None:
                 found.setdefault(position, seed)
         return found
 

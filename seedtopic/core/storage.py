@@ -16,7 +16,7 @@ from seedtopic.core.migrations import migrate
 from seedtopic.core.passages import Splitting
 from seedtopic.core.problem import Shape
 from seedtopic.core.runtime import PrivateRandomState
-from seedtopic.core.seeds import Seeds
+from seedtopic.core.seeds import Revision, Seeds
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError
@@ -96,6 +96,7 @@ def _read(folder: Path, device: torch.device) -> Fit:
     vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
     seeds = Seeds.parse(manifest["seeds"], vocabulary.rules.edition)
     seeds = seeds.with_derived(manifest["provenance"].get("description_words", {}))
+    seeds = seeds.revised(Revision(*manifest["provenance"].get("revision", ({}, {}))))
     history, provenance = manifest["history"], manifest["provenance"]
     sharing, splitting = from_spec(manifest["sharing"]), Splitting(**manifest["splitting"])
     return Fit(model.eval(), vocabulary, seeds, word_scores, history, provenance, sharing, splitting)

@@ -49,10 +49,14 @@ class Evidence:
 
     @cached_property
     def truth(self) -> Truth | None:
-        """None without seeded topics, or without a labelled document."""
+        """None without seeded topics, or without a document whose label the fit has not seen."""
         if self.labels is None or not self.fitted.seeds.topics:
             return None
-        truth = Truth.of(self.labels, list(self.fitted.seeds.topics))
+        seen = set(self.assignments.labelled_rows.tolist())
+        unseen = (
+            ["" if row in seen else label for row, label in enumerate(self.labels)] if seen else self.labels
+        )
+        truth = Truth.of(unseen, list(self.fitted.seeds.topics))
         return truth if len(truth.rows) else None
 
     @cached_property

@@ -33,6 +33,9 @@ KINDS = (
     "roll_up",
     "mixture",
     "tagger",
+    "reseeding",
+    "correction",
+    "review",
     "metric",
     "settings",
 )

@@ -12,14 +12,16 @@ from seedtopic.components.trainer import Trainer
 from seedtopic.core.kinds import LossSource
 from seedtopic.core.runtime import repeatable
 from seedtopic.registry import Entry, entries, lookup
-from seedtopic.testing import models, network, refining, sharing, training
+from seedtopic.testing import labelling, models, network, refining, sharing, training
 from seedtopic.testing.samples import sample_problem, sample_texts, with_declared
 
 __all__ = ["check_component", "instantiate", "sample_problem", "sample_texts"]
 _CPU = torch.device("cpu")
-_CONTRACTS = (
-    models.CONTRACTS | network.CONTRACTS | refining.CONTRACTS | sharing.CONTRACTS | training.CONTRACTS
-)
+_CONTRACTS = {
+    kind: contract
+    for module in (labelling, models, network, refining, sharing, training)
+    for kind, contract in module.CONTRACTS.items()
+}
 _USUAL_PARTS = {
     "encoder": "MeanEmbeddings",
     "word_encoder": "FeedForwardWords",

@@ -5,6 +5,7 @@ E embedding width.
 """
 
 from seedtopic.core.kinds.base import Component, Model, Ranking
+from seedtopic.core.kinds.labelling import Correction, Examples, Pool, Reseeding, ReviewStrategy
 from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Network, Posterior, WordEncoder
 from seedtopic.core.kinds.objective import Augmentation, LossSource, Regularizer, Supervision, Targets
 from seedtopic.core.kinds.refining import (
@@ -27,10 +28,12 @@ __all__ = [
     "Augmentation",
     "Calibration",
     "Component",
+    "Correction",
     "Decoder",
     "DocumentEncoder",
     "Embedder",
     "Encoding",
+    "Examples",
     "FreeTopics",
     "LossSource",
     "Mixture",
@@ -38,11 +41,14 @@ __all__ = [
     "Network",
     "Optimizer",
     "PassageSplitter",
+    "Pool",
     "Posterior",
     "Ranking",
     "Refined",
     "Refinement",
     "Regularizer",
+    "Reseeding",
+    "ReviewStrategy",
     "RollUp",
     "Schedule",
     "Scorer",

@@ -24,9 +24,11 @@ _FEWEST_FOR_A_LINE = 4
 _COLOUR = "#2b6cb0"
 
 
-def save_pictures(groups: Groups, topics: Sequence[str], estimates: Estimates, table: Path) -> None:
+def save_pictures(
+    groups: Groups, topics: Sequence[str], estimates: Estimates, caption: str, table: Path
+) -> None:
     """Beside the table, under its name."""
-    with _drawn(groups, topics, estimates) as drawn:
+    with _drawn(groups, topics, estimates, caption) as drawn:
         drawn.savefig(table.with_suffix(".png"), dpi=130)
         table.with_suffix(".svg").write_text(as_svg(drawn), encoding="utf-8")
         lacks_letters = _lacks_letters(drawn)
@@ -34,14 +36,14 @@ def save_pictures(groups: Groups, topics: Sequence[str], estimates: Estimates, t
         warn("The PNG's font lacks some letters of the names. The SVG beside it has them all.")
 
 
-def as_markup(groups: Groups, topics: Sequence[str], estimates: Estimates) -> str:
-    with _drawn(groups, topics, estimates) as drawn:
+def as_markup(groups: Groups, topics: Sequence[str], estimates: Estimates, caption: str) -> str:
+    with _drawn(groups, topics, estimates, caption) as drawn:
         return as_svg(drawn)
 
 
 @contextmanager
-def _drawn(groups: Groups, topics: Sequence[str], estimates: Estimates) -> Iterator["Figure"]:
-    notes = ["Mean share of a document's words. The 95% intervals leave out the model's own error."]
+def _drawn(groups: Groups, topics: Sequence[str], estimates: Estimates, caption: str) -> Iterator["Figure"]:
+    notes = [caption]
     shown = _largest(groups.sizes @ estimates.share, _MOST_TOPICS, "topics", notes)
     places = groups.places or []
     is_line = len(places) >= _FEWEST_FOR_A_LINE

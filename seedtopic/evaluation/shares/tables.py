@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ import pyarrow as pa
 from seedtopic.core.assignments import Assignments
 from seedtopic.core.files.publishing import publishing
 from seedtopic.core.files.tables import writer_for
-from seedtopic.core.fitted import Fit
 from seedtopic.core.kept import beside, kept_columns, without_texts
-from seedtopic.core.names import find_name
+from seedtopic.core.names import with_other
+from seedtopic.evaluation.audits.corrected_shares import corrected_shares
+from seedtopic.evaluation.audits.samples import Sample
 from seedtopic.evaluation.shares.groups import Groups
 from seedtopic.evaluation.shares.intervals import Estimates, mean_shares
 from seedtopic.evaluation.shares.plot import PICTURES, as_markup, save_pictures
@@ -30,14 +32,25 @@ class GroupShares:
     groups: Groups
     topics: list[str]
     estimates: Estimates
+    is_corrected: bool = False
+    """Whether an audit's sample gave the estimates. Only then do the intervals hold the model's own error."""
 
     @classmethod
-    def of(cls, assignments: Assignments, groups: Groups) -> "GroupShares":
-        estimates = mean_shares(named_shares(assignments), groups.of_documents, len(groups.names))
-        return cls(groups, _with_other(assignments.fit), estimates)
+    def of(cls, assignments: Assignments, groups: Groups, sample: Any = None) -> "GroupShares":
+        if sample is None:
+            estimates = mean_shares(named_shares(assignments), groups.of_documents, len(groups.names))
+        else:
+            estimates = corrected_shares(assignments, groups, Sample.read(sample, assignments))
+        return cls(groups, with_other(assignments.fit.named_topics), estimates, sample is not None)
+
+    @property
+    def caption(self) -> str:
+        if self.is_corrected:
+            return "Share of the documents, corrected by a labelled sample, with 95% intervals."
+        return "Mean share of a document's words. The 95% intervals leave out the model's own error."
 
     def table(self) -> pa.Table:
-        """`group,topic,documents,share,low,high`. The 95% interval leaves out the model's own error."""
+        """`group,topic,documents,share,low,high`. `caption` says what the intervals cover."""
         groups, topics = np.indices(self.estimates.share.shape).reshape(2, -1)
         return pa.table(
             {
@@ -54,10 +67,10 @@ class GroupShares:
         write = writer_for(file)
         with publishing(file.parent, share_files(file), overwrite=overwrite) as staging:
             write([self.table()], staging / file.name)
-            save_pictures(self.groups, self.topics, self.estimates, staging / file.name)
+            save_pictures(self.groups, self.topics, self.estimates, self.caption, staging / file.name)
 
     def _repr_svg_(self) -> str:
-        return as_markup(self.groups, self.topics, self.estimates)
+        return as_markup(self.groups, self.topics, self.estimates, self.caption)
 
 
 def share_files(table: Path) -> list[str]:
@@ -68,7 +81,7 @@ def share_files(table: Path) -> list[str]:
 def regression_table(assignments: Assignments) -> pd.DataFrame:
     """A row for each document, with its shares under names that a formula takes, and its other columns."""
     results = assignments.table()
-    names = [f"p_{topic}" for topic in _with_other(assignments.fit)]
+    names = [f"p_{topic}" for topic in with_other(assignments.fit.named_topics)]
     plain = [re.sub(r"\W", "_", name) for name in names]
     own = {
         "id": results["id"],
@@ -84,11 +97,3 @@ def regression_table(assignments: Assignments) -> pd.DataFrame:
         if cells.notna().any() and cells.dropna().str.fullmatch(_QUANTITY).all():
             frame[name] = pd.to_numeric(cells)
     return frame
-
-
-def _with_other(fitted: Fit) -> list[str]:
-    """The last is for free topics and for none. A seeded topic may have taken its name."""
-    other = "other"
-    while find_name(other, fitted.named_topics):
-        other = f"({other})"
-    return [*fitted.named_topics, other]

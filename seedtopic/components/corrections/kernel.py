@@ -1,0 +1,156 @@
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat
+from scipy import sparse
+from torch import Tensor
+from torch.nn import functional
+
+from seedtopic.components.layers import TfidfLayer
+from seedtopic.components.tallies import proportions_of, topic_words
+from seedtopic.core.corpus import normalize
+from seedtopic.core.kinds import Correction, Embedder, Examples
+from seedtopic.core.problem import Problem, Shape
+from seedtopic.core.sparse import SparseMatrix
+from seedtopic.registry import register
+from seedtopic.registry.arguments import Share
+
+_POWER_STEPS = 10
+_STEPS_PER_ROOT = 8  # the error then falls to about e ^ -8 of the first
+
+
+@register("correction", "KernelCorrection")
+class KernelCorrection(Correction):
+    """Add to the model's answer what a logistic regression learns from the labelled documents.
+
+    logits = log(probability + `floor` / topics) + sum over the labels of similarity * coefficient.
+    The similarity of two documents is `words` times the product of their tf-idf, plus `spelling` times that
+    product with words matched by their letters, plus `vectors` times the cosine of an `embedder`'s vectors,
+    plus `bias`. Larger factors trust the labels more. A label weighs (its topic's labels) ^ -`balance`, and a
+    passage (its document's passages) ^ -`shared`.
+    """
+
+    training_only = ("embedder",)
+    adopted = (*Correction.adopted, "settled")
+    offsets: Tensor
+    centre: Tensor
+    vector_weights: Tensor
+
+    def __init__(
+        self,
+        words: NonNegativeFloat = 3.0,
+        spelling: NonNegativeFloat = 7.0,
+        vectors: NonNegativeFloat = 15.0,
+        bias: NonNegativeFloat = 0.3,
+        floor: PositiveFloat = 0.03,
+        balance: Share = 0.5,
+        shared: Share = 0.5,
+        embedder: Embedder | None = None,
+    ) -> None:
+        super().__init__()
+        self.words = words
+        self.spelling = spelling
+        self.vectors = vectors
+        self.bias = bias
+        self.floor = floor
+        self.balance = balance
+        self.shared = shared
+        self.settle = embedder.fit if embedder else None
+        self.settled: Embedder | None = None
+
+    def allocate_weights(self, shape: Shape) -> None:
+        self.layer = TfidfLayer(shape)
+        self.register_buffer("offsets", torch.zeros(shape.topics))
+        if self.settled:
+            self.uses |= self.settled.uses
+            self.settled.allocate(shape)
+            self.register_buffer("centre", torch.zeros(self.settled.width))
+            self.register_buffer("vector_weights", torch.zeros(self.settled.width, shape.topics))
+
+    def learn(self, problem: Problem, examples: Examples) -> None:
+        corpus, rows = problem.corpus, examples.rows
+        vectors = torch.zeros(len(rows), 0, device=corpus.device)
+        if self.settle:
+            self.settled, found = self.settle(problem)
+            self.uses |= self.settled.uses
+            self.register_buffer("centre", found.documents.mean(0))
+            vectors = functional.normalize(found.documents[rows] - self.centre)
+        word_weights = torch.zeros_like(self.layer.weights)
+        coefficients = torch.zeros(len(rows), self.groups, device=corpus.device)
+        if len(rows):
+            tfidf, spellings = corpus.tfidf.take(rows), spellings_of(problem.words, corpus.device)
+            used, own_tfidf = tfidf.compact()
+            own_spellings = spellings.take(used).compact()[1]
+
+            def similar(table: Tensor) -> Tensor:
+                by_word = own_tfidf.T @ table
+                alike = self.words * by_word + self.spelling * (own_spellings @ (own_spellings.T @ by_word))
+                return (
+                    own_tfidf @ alike
+                    + self.vectors * vectors @ (vectors.T @ table)
+                    + self.bias * table.sum(0)
+                )
+
+            start = self._floored(self.base_logits(corpus.counts.take(rows), texts=corpus.texts_at(rows))[0])
+            coefficients = solve_logistic(similar, start, *self._targets(examples, start))
+            by_word = tfidf.T @ coefficients
+            word_weights = self.words * by_word + self.spelling * (spellings @ (spellings.T @ by_word))
+        self.layer.fill(corpus.idf, word_weights)
+        self.offsets.copy_(self.bias * coefficients.sum(0))
+        if self.settled:
+            self.register_buffer("vector_weights", self.vectors * vectors.T @ coefficients)
+        self.word_distributions.copy_(topic_words(corpus.counts, proportions_of(self, corpus)))
+
+    def corrected(self, counts: SparseMatrix, logits: Tensor, **inputs: Any) -> Tensor:
+        logits = self._floored(logits) + self.layer(counts) + self.offsets
+        if self.settled is None:
+            return logits
+        vectors = functional.normalize(
+            self.settled(counts, **self.settled.used_among(**inputs)) - self.centre
+        )
+        # In float32, a product rounds differently by the size of its batch.
+        return logits + (vectors.double() @ self.vector_weights.double()).float()
+
+    def _floored(self, logits: Tensor) -> Tensor:
+        """However sure the model was, a few labels can overrule it."""
+        return (logits.softmax(1).nan_to_num() + self.floor / logits.shape[1]).log()
+
+    def _targets(self, examples: Examples, start: Tensor) -> tuple[Tensor, Tensor]:
+        """Each example's distribution and weight. A passage leans to the labelled topic that suits it."""
+        pieces = examples.pieces[:, None].float()
+        targets = normalize(examples.flags * torch.where(pieces > 1, start.exp(), 1), 1)
+        labels = (targets / pieces).sum(0).clamp_min(1)
+        weights = targets @ labels[:, None] ** -self.balance
+        weights *= (1 / pieces).sum() / (weights / pieces).sum()
+        return targets, weights * pieces**-self.shared
+
+
+def spellings_of(words: Sequence[str], device: torch.device) -> SparseMatrix:
+    """Words x runs of 3 to 5 letters: tf-idf in rows of unit length, so that forms of a word are alike."""
+    from sklearn.feature_extraction.text import TfidfVectorizer  # slow to import, and few fits need it
+
+    runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), dtype=np.float32).fit_transform(words)
+    return SparseMatrix.from_scipy(sparse.csr_array(runs).sorted_indices(), device)
+
+
+def solve_logistic(
+    similar: Callable[[Tensor], Tensor], start: Tensor, targets: Tensor, weights: Tensor
+) -> Tensor:
+    """The A that minimises sum(weights * cross_entropy(start + K A, targets)) + trace(A' K A) / 2.
+
+    `similar` multiplies by K, which is never built. This is Nesterov's method in the geometry of K.
+    """
+    probe = torch.ones_like(weights)
+    for _ in range(_POWER_STEPS):
+        probe = weights * similar(probe / probe.norm().clamp_min(1e-30))
+    curvature = 1 + float(probe.norm())  # twice the softmax's bound, which covers the estimate's error
+    root = math.sqrt(curvature)
+    solution = ahead = torch.zeros_like(start)
+    for _ in range(math.ceil(_STEPS_PER_ROOT * root)):
+        gradient = weights * ((start + similar(ahead)).softmax(1) - targets) + ahead
+        solution, previous = ahead - gradient / curvature, solution
+        ahead = solution + (root - 1) / (root + 1) * (solution - previous)
+    return solution
