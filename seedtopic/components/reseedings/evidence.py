@@ -69,12 +69,12 @@ class SeedsByEvidence(Reseeding):
     def _marking(
         self, counts: Counts, own_counts: Counts, is_member: NDArray[np.bool_], is_free: NDArray[np.bool_]
     ) -> list[str]:
-        """Scored by holders ^ 2 * log lift, times their share of the labelled holders."""
+        """Scored by (holders * log lift) ^ 2, times their share of the labelled holders."""
         holders, spread = spread_of(own_counts.matrix[is_member]), spread_of(counts.matrix)
         lift = holders / max(is_member.sum(), 1) * len(counts) / spread.clip(1)
         purity = holders / spread_of(own_counts.matrix).clip(1)
         # A word that only these documents hold would bring no others.
         reach = 1 - holders / (spread + 1)
-        scores = is_free * holders**2 * np.log(lift.clip(1)) * purity * reach
+        scores = is_free * (holders * np.log(lift.clip(1))) ** 2 * purity * reach
         good = np.flatnonzero(scores > self.least * scores.max(initial=0)).tolist()
         return [word for _, word in sorted((-scores[at], counts.words[at]) for at in good)[: self.words]]
