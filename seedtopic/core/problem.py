@@ -43,6 +43,8 @@ class Problem:
     """The vocabulary."""
     sequences: Callable[[], Sequences | None] = lambda: None
     """Works out the order of each document's words. Counts from a matrix have none."""
+    owners: Tensor | None = None
+    """Where the rows are passages, a number for the document of each."""
     covers_all: bool = False
     """Whether the user said that every document has a seeded topic."""
     survey: Tensor | None = None

@@ -72,8 +72,8 @@ def score_passages(fit: Fit, dataset: Dataset) -> tuple[Passages, Answers]:
 def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
     counts, shape = fit.count(dataset), (len(dataset), len(fit.names))
     proportions, probabilities = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    tags, status = np.empty(shape, bool), np.full(len(dataset), Status.OK, np.int8)
-    trust = _trust(fit, counts)
+    tags, status = np.zeros(shape, bool), np.full(len(dataset), Status.OK, np.int8)
+    trust, named = _trust(fit, counts), len(fit.named_topics)
     for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH) if len(counts) else ():
         texts = map(dataset.source.text, range(rows.start, rows.stop))
         probabilities[rows] = doubted(fit.proportions(matrix, texts), trust[rows])
@@ -86,8 +86,7 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
         status[rows][np.einsum("dk->d", probabilities[rows]) == 0] = Status.NO_MATCH
         status[rows][np.diff(matrix.indptr) == 0] = Status.NO_KNOWN_WORDS
         shares = Shares(torch.from_numpy(probabilities[rows]), torch.from_numpy(proportions[rows]))
-        seed_counts = torch.from_numpy((matrix @ fit.seed_weights).toarray())
-        tags[rows] = fit.sharing.tagger(shares, seed_counts).numpy()
+        tags[rows, :named] = _tagged(fit, matrix, shares, named)
     status[np.diff(counts.matrix.indptr) == 0] = Status.EMPTY
     status[settled.rows[settled.probabilities.any(axis=1)]] = Status.OK
     unsorted = status != Status.OK
@@ -95,7 +94,7 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
     tags[unsorted] = False
     known = fit.known_labels.among(dataset)
     for row, topics in zip(known.rows, known.topics, strict=True):
-        pin(topics, fit.names, len(fit.named_topics), proportions[row], probabilities[row], tags[row])
+        pin(topics, fit.names, named, proportions[row], probabilities[row], tags[row])
     status[known.rows] = Status.OK
     return Answers(proportions, probabilities, tags, status)
 
@@ -112,6 +111,11 @@ def _mixed(fit: Fit, matrix: sparse.csr_array, probabilities: Table) -> Table:
         return probabilities
     own, allowed = (torch.as_tensor(a, device=fit.device) for a in (probabilities, fit.allowed(matrix)))
     return mixture(SparseMatrix.from_scipy(matrix, fit.device), own, allowed, fit.word_table).cpu().numpy()
+
+
+def _tagged(fit: Fit, matrix: sparse.csr_array, shares: Shares, named: int) -> NDArray[np.bool_]:
+    seed_counts = torch.from_numpy((matrix @ fit.seed_weights).toarray()[:, :named])
+    return fit.sharing.tagger(shares, seed_counts, torch.from_numpy(matrix.sum(axis=1))).numpy()
 
 
 def _split(fit: Fit, dataset: Dataset, rows: Rows) -> Passages:

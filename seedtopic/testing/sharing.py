@@ -54,9 +54,10 @@ def _mixture(mixture: kinds.Mixture, problem: Problem) -> None:
 
 def _tagger(tagger: kinds.Tagger, problem: Problem) -> None:
     proportions = torch.tensor([[0.51, 0.49, 0], [0, 0, 1]])
-    tags = tagger(kinds.Shares(proportions, proportions), (proportions > 0).float())
+    expected = proportions[:, :2] > 0
+    tags = tagger(kinds.Shares(proportions, proportions), expected.float(), torch.tensor([10.0, 10.0]))
     assert tags.dtype == torch.bool, "it must give flags"
-    assert torch.equal(tags, proportions > 0), "it misses plain topics"
+    assert torch.equal(tags, expected), "it misses plain topics"
 
 
 CONTRACTS: Contracts = {

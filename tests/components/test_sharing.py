@@ -5,16 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
+from seedtopic.components.in_context import InContext, OtherPassages
 from seedtopic.components.leading import led_by
 from seedtopic.components.mixtures.words import WordMixture
+from seedtopic.components.refinements.anchored_em import AnchoredEm
 from seedtopic.components.roll_ups.context import ContextRollUp
 from seedtopic.components.splitters.cohesion import cohesion
 from seedtopic.components.splitters.sentences import SentencePassages
+from seedtopic.components.supervision.refined import RefinedTargets
 from seedtopic.components.taggers.shares import ShareTagger
 from seedtopic.core.kinds import Shares
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.tokenizer import as_strings, blank_markup, without_markup
-from support import as_sparse
+from support import as_sparse, make_problem
 
 
 def cut(text, passages, language="en", **settings):
@@ -108,8 +111,37 @@ def test_the_main_topic_is_raised_only_as_far_as_needed():
     assert shares[0, 0] > shares[0, 1]
 
 
-@pytest.mark.parametrize(("seeds", "tags"), [([0, 0, 0, 0], [1, 1, 0, 0]), ([0, 0, 1, 1], [1, 1, 1, 0])])
-def test_a_seed_lowers_the_share_that_a_topic_needs(seeds, tags):
-    proportions = torch.tensor([[0.5, 0.35, 0.1, 0.05]])
-    given = ShareTagger(0.3, 0.08)(Shares(proportions, proportions), torch.tensor([seeds]))
-    assert given[0].int().tolist() == tags
+@pytest.mark.parametrize(
+    ("probabilities", "proportions", "seeds", "length", "second"),
+    [
+        ([1, 0, 0], [0.55, 0.45, 0], 0, 10, True),
+        ([1, 0, 0], [0.8, 0.2, 0], 0, 120, False),
+        ([1, 0, 0], [0.8, 0.2, 0], 0, 130, True),
+        ([1, 0, 0], [0.95, 0.05, 0], 0, 9999, False),
+        # One seed in 10 words multiplies by 10, and one in 160 by 2.5.
+        ([0.9, 0.1, 0], [0.9, 0.1, 0], 1, 10, True),
+        ([0.9, 0.1, 0], [0.9, 0.1, 0], 1, 160, False),
+        ([0.4, 0.35, 0.25], [0.4, 0.35, 0.25], 0, 10, True),
+        ([0.01, 0.19, 0.8], [0.01, 0.19, 0.8], 0, 10, False),
+    ],
+)
+def test_when_a_second_topic_is_tagged(probabilities, proportions, seeds, length, second):
+    shares = Shares(torch.tensor([probabilities]).float(), torch.tensor([proportions]))
+    tags = ShareTagger()(shares, torch.tensor([[0.0, seeds]]), torch.tensor([float(length)]))
+    assert tags.tolist() == [[probabilities[0] > 0.1, second]]
+
+
+def test_a_passage_hears_the_other_passages_of_its_document():
+    beliefs = torch.tensor([[1, 0], [0.5, 0.5], [0.8, 0.2], [1, 0]])
+    logits = OtherPassages(torch.tensor([7, 3, 7, 7]), strength=2.0, floor=0.2)(beliefs)
+    expected = [2 * np.log(2.0 / 0.4), 0, 2 * np.log(2.2 / 0.2), 2 * np.log(2.0 / 0.4)]
+    np.testing.assert_allclose(logits[:, 0] - logits[:, 1], expected, atol=1e-5)
+
+
+def test_context_gives_a_passage_without_telling_words_its_documents_topic():
+    counts, seeds = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 1]], [[1, 0], [0, 1], [0, 0]]
+    problem, strengths = (
+        make_problem(counts, seeds, owners=torch.tensor([0, 1, 1, 0])),
+        RefinedTargets().strengths,
+    )
+    assert InContext(AnchoredEm())(problem, strengths).logits.argmax(1).tolist() == [0, 1, 1, 0]

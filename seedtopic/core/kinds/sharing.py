@@ -73,5 +73,8 @@ class Tagger(Component):
     """Decides which topics a document deals with."""
 
     @abstractmethod
-    def forward(self, shares: Shares, seed_counts: Tensor) -> Tensor:
-        """B x K flags. `seed_counts` is B x K: the summed weights of each topic's seeds in the text."""
+    def forward(self, shares: Shares, seed_counts: Tensor, lengths: Tensor) -> Tensor:
+        """B x S flags for the first S topics: the seeded ones, or all where there are no seeds.
+
+        `seed_counts` is B x S: the summed weights of a topic's seeds. `lengths` counts known words.
+        """
