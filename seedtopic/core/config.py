@@ -35,12 +35,12 @@ class Config:
         options = {name: getattr(self, name) for name in OPTIONS}
         return {"config": self.name, "bindings": list(self.bindings), **options}
 
-    def build(self, passage_bindings: Sequence[str] = ()) -> tuple[Recipe, str]:
+    def build(self) -> tuple[Recipe, str]:
         """A fresh recipe, and the resolved config: every binding that was used, defaults included."""
         options = ["Preprocessing.stem = True"] if self.stem else []
         options += [] if self.passages is None else [f"Recipe.passages = {self.passages!r}"]
         extra = read_bindings([*self.bindings, *options])
-        recipe, resolved = build(Recipe, [*self.statements, *read_bindings(passage_bindings), *extra])
+        recipe, resolved = build(Recipe, [*self.statements, *extra])
         for statement in extra:
             if not has_effect(statement, resolved):
                 raise no_effect(statement)

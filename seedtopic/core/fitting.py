@@ -75,8 +75,6 @@ def fit(
     cuttable = training[:0] if "links" in model.uses else training  # links join whole documents
     splitting = Splitting.choose(recipe.passages, recipe.sharing.splitter, counts, cuttable)
     if splitting.in_training:
-        recipe, resolved_config = config.build(recipe.passage_bindings)
-        model = recipe.model
         passages = split(dataset, training, recipe.sharing.splitter, splitting, counts.rules)
         counts = passages.dataset.counts(counts.rules, find_patterns(seeds.terms, counts.rules))
         owners, rows = passages.documents, None
@@ -123,7 +121,7 @@ def fit(
             seeded_names=list(seeds.topics),
             descriptions=seeds.descriptions,
             language=counts.rules.language,
-            covers_all=wanted == 0,
+            vouched=range(len(seeds.topics)) if wanted == 0 else (),
             monitor=monitor,
             **declared.inputs(dataset, owners[chosen], config.files),
             **_tensors(

@@ -45,8 +45,8 @@ class Problem:
     """Works out the order of each document's words. Counts from a matrix have none."""
     owners: Tensor | None = None
     """Where the rows are passages, a number for the document of each."""
-    covers_all: bool = False
-    """Whether the user said that every document has a seeded topic."""
+    vouched: Sequence[int] = ()
+    """The seeded topics that are known to be real, however rarely their seeds occur."""
     survey: Tensor | None = None
     """Documents x topics: logits from the search for free topics, if that has settled who lies outside."""
     weights: Tensor | None = None

@@ -1,6 +1,5 @@
 """Everything that a config decides."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
@@ -18,8 +17,7 @@ class Recipe:
     """The root of every config: a model, the steps around it, and the default number of free topics.
 
     The model learns on the documents of `selection`, and on a sample if they are over `most_documents`.
-    `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage. A fit
-    that learns from passages also applies `passage_bindings`, before the user's own.
+    `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage.
     Confidence falls where the model knows less of a text than `enough_known` times the usual share.
     Labels change the seeds through `reseeding`, and the answers through `correction`. Without that, they are
     refused.
@@ -38,7 +36,6 @@ class Recipe:
         sharing: Sharing | None = None,
         selection: Selection | None = None,
         enough_known: Share | None = None,
-        passage_bindings: Sequence[str] = (),
         reseeding: Reseeding | None = None,
         correction: Correction | None = None,
     ) -> None:
@@ -50,7 +47,6 @@ class Recipe:
         self.must_links = must_links or MustLinks()
         self.free_topics = free_topics or lookup("SeedlessClusters").cls()
         self.passages = passages
-        self.passage_bindings = passage_bindings
         self.sharing = sharing or Sharing()
         self.selection = selection
         self.enough_known = enough_known

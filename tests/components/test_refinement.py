@@ -17,6 +17,7 @@ from seedtopic.components.calibrations.scales import FixedScale, LeadScale
 from seedtopic.components.refinements.anchored_em import AnchoredEm
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.evidence import SeedEvidence
+from seedtopic.components.refinements.rare_topics import RareTopics
 from seedtopic.components.scorers.ridge import RidgeScorer, solve_ridge
 from seedtopic.components.supervision.refined import RefinedTargets, most_confident, rank_within
 from seedtopic.core.kinds import Refined, Refinement, Strengths
@@ -148,6 +149,22 @@ def test_a_topic_whose_seed_occurs_by_accident_stays_small(unseeded):
     assert model.diagnose(texts)[3].verdict == "scarce"
     unlimited = model.set_params(unseeded=0, bindings=["RareTopics.of_median = 0.0"])
     assert unlimited.fit_assign(texts).sizes()["zoo"] > 20
+
+
+def test_size_limits_by_hand():
+    problem = make_problem([[1, 0, 0]] * 8 + [[0, 1, 0], [0, 0, 1]] * 100, np.eye(3).tolist())
+    rare = RareTopics(enough=16.0, enough_if_vouched=4.0, steepness=2.0)
+    assert rare.limits(SeedEvidence(problem)) == {0: 8 * (1 + (8 / 16) ** 2)}
+    assert rare.limits(SeedEvidence(replace(problem, vouched=[0]))) == {0: 8 * (1 + (8 / 4) ** 2)}
+
+
+@pytest.mark.parametrize(("step", "least", "most"), [(4, 140, 220), (1, 1, 36)], ids=["real", "by accident"])
+def test_a_rare_seed_gets_a_theme_only_if_its_documents_are_of_that_theme(step, least, most):
+    texts, _ = planted(800, tuple(THEMES))
+    for row in range(3, 3 + 12 * step, step):
+        texts[row] += " outdoors"
+    sizes = SeededTopicModel(SEEDS | {"garden": ["outdoors"]}, config="seed-em").fit_assign(texts).sizes()
+    assert least <= sizes["garden"] <= most
 
 
 class Given(Refinement):

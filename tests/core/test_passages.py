@@ -123,13 +123,6 @@ def test_a_wrong_size_is_refused(passages):
         SeededTopicModel(SEEDS, passages=passages).fit(TEXTS)
 
 
-def test_passage_bindings_apply_only_to_passages_and_yield_to_the_users(model, long_model):
-    assert "RareTopics.contested = 0.1" in model.resolved_config_
-    assert "RareTopics.contested = 1.0" in long_model.resolved_config_
-    own = SeededTopicModel(SEEDS, config="seed-em", unseeded=0, bindings=["RareTopics.contested = 0.5"])
-    assert "RareTopics.contested = 0.5" in own.fit(TEXTS).resolved_config_
-
-
 @pytest.mark.filterwarnings("ignore:These documents are unlike")
 @pytest.mark.parametrize("times", [1, 40], ids=["read whole", "as passages"])
 def test_one_known_word_in_twenty_settles_little(long_model, times):

@@ -8,6 +8,7 @@ from torch import Tensor
 from seedtopic.components.clustering import steady_clusters
 from seedtopic.components.refinements.evidence import SeedEvidence
 from seedtopic.components.refinements.open_em import OpenEm
+from seedtopic.components.refinements.rare_topics import RareTopics
 from seedtopic.components.refinements.rounds import ramp
 from seedtopic.core.kinds import Embedder, FreeTopics, Refined, Refinement, Strengths, View
 from seedtopic.core.problem import Problem
@@ -21,7 +22,8 @@ class Outsiders(FreeTopics):
 
     The seeded topics compete with a background of up to `parts` parts of `part_size` documents, in a
     `refinement` under `rounds`, `anchor`, `smoothing` and `size_prior`, and with a `view` of an `embedder`'s
-    vectors if there is one. The smoothing is doubled in a corpus of `small_corpus` documents.
+    vectors if there is one. The smoothing is doubled in a corpus of `small_corpus` documents. If `rare`
+    then vouches for a topic, they compete again.
 
     Under `auto`, the background's logits then lose `doubt` * (1 - trust) / trust. Trust rises from 0 to 1 as
     the share of the corpus that it holds and no seeds mark, times the seeds' recall ^ `by_recall`, goes from
@@ -49,6 +51,7 @@ class Outsiders(FreeTopics):
         telling: PositiveFloat = 10.0,
         most: PositiveInt = 12,
         refinement: Refinement | None = None,
+        rare: RareTopics | None = None,
         embedder: Embedder | None = None,
         view: View | None = None,
     ) -> None:
@@ -66,6 +69,7 @@ class Outsiders(FreeTopics):
         self.telling = telling
         self.most = most
         self.refinement = refinement or OpenEm()
+        self.rare = rare or RareTopics()
         self.embedder = embedder
         self.view = view
 
@@ -74,6 +78,9 @@ class Outsiders(FreeTopics):
         if not seeded:
             return problem.adding(steady_clusters(problem.corpus.tfidf, int(wanted)))
         refined = self._compete(problem, seeds)
+        if vouched := self.rare.vouched(seeds, refined.context):
+            problem = replace(problem, vouched=vouched)
+            refined = self._compete(problem, seeds)
         inside, background = refined.logits[:, :seeded], refined.logits[:, seeded:]
         if wanted == "auto" and seeded > 1:
             trust = self._trust(seeds, refined)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.evidence import SeedEvidence
-from seedtopic.components.refinements.rare_topics import RareTopics, hold_to, size_limits
+from seedtopic.components.refinements.rare_topics import RareTopics, hold_to
 from seedtopic.core.corpus import normalize
 from seedtopic.core.kinds import Refined, Strengths, View
 from seedtopic.core.problem import Problem
@@ -32,8 +32,7 @@ class Rounds:
         self._pull = (strengths.anchor * anchors.pull(self.seeds)).masked_fill_(problem.ruled_out, _RULED_OUT)
         self._first_beliefs = anchors.first_beliefs(self.seeds)
         self._word_mass = problem.corpus.tfidf.T.row_sums()[:, None]
-        self._rare = rare
-        self._limits: dict[int, int] | None = None
+        self._limits = rare.limits(self.seeds)
         self.restart()
 
     def restart(self) -> None:
@@ -79,8 +78,6 @@ class Rounds:
         return seeded * normalize(sizes, 0)
 
     def settle(self, refined: Refined) -> None:
-        if self._limits is None:
-            self._limits = size_limits(self._rare, self.seeds, refined.context)
         for topic, limit in self._limits.items():
             hold_to(limit, topic, refined.logits, self.seeds)
         self.beliefs = refined.logits.softmax(1).mul_(self._weights)
