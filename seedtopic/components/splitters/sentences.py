@@ -32,7 +32,7 @@ class SentencePassages(PassageSplitter):
         long_corpus: NonNegativeInt = 1000,
         least_cohesion: NonNegativeFloat = 2.2,
         window: PositiveInt = 12,
-        long_document: PositiveInt = 200,
+        long_document: PositiveInt = 300,
     ) -> None:
         super().__init__(words, long_document)
         self.reach = reach

@@ -13,8 +13,8 @@ class ShareTagger(Tagger):
     """A document deals with its main topic, with any that fills much of it, and with any strong rival.
 
     Much is over the share `large`, or over both the share `least` and `many_words` known words. A topic's
-    weight is its probability, blended with the part `blend` of its share, among the seeded topics and the best
-    free one. A rival is strong if weight * (1 + seeds + `density` * seeds per known word) exceeds `strong`.
+    weight is its probability, blended with the part `blend` of its share, among the seeded topics and the
+    best free one. A rival is strong if weight * (1 + seeds + `density` * seeds per word) exceeds `strong`.
     """
 
     def __init__(
