@@ -15,8 +15,8 @@ from seedtopic.registry import register
 class InContext(Refinement):
     """Another `refinement`, in which a passage also hears the rest of its document.
 
-    Each round adds `strength` * log(`floor` + K * the mean belief of the document's other passages) to a
-    passage's logits. Where the fit learns from whole documents, it changes nothing.
+    Each round adds `strength` * log(`floor` + lift) to a passage's logits. The lift is a topic's share of the
+    document's other passages, over its share of all. A fit on whole documents is unchanged.
     """
 
     def __init__(
@@ -49,5 +49,7 @@ class OtherPassages(View):
 
     def forward(self, beliefs: Tensor) -> Tensor:
         others = ((self.members @ beliefs)[self.documents] - beliefs).clamp_min_(0)
-        logits = self.strength * (self.floor + beliefs.shape[1] * normalize(others, 1)).log()
+        # Against the corpus's own shares, or the largest topic would grow from round to round.
+        lift = normalize(others, 1) / normalize(beliefs.sum(0) + 1, 0)
+        logits = self.strength * (self.floor + lift).log()
         return logits - logits.mean(1, keepdim=True)

@@ -33,7 +33,7 @@ class Assignments:
     probabilities: NDArray[np.float32]
     """Documents x topics: the probability that a topic is the document's main one."""
     tags: NDArray[np.bool_]
-    """Documents x topics: whether the document deals with the topic."""
+    """Documents x topics: whether the document deals with the topic. Only named topics are flagged."""
     status: NDArray[np.integer]
 
     @property

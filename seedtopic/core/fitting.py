@@ -121,6 +121,7 @@ def fit(
             seeded_names=list(seeds.topics),
             descriptions=seeds.descriptions,
             language=counts.rules.language,
+            owners=torch.as_tensor(owners[chosen], device=device) if splitting.in_training else None,
             vouched=range(len(seeds.topics)) if wanted == 0 else (),
             monitor=monitor,
             **declared.inputs(dataset, owners[chosen], config.files),

@@ -115,8 +115,8 @@ def test_the_main_topic_is_raised_only_as_far_as_needed():
     ("probabilities", "proportions", "seeds", "length", "second"),
     [
         ([1, 0, 0], [0.55, 0.45, 0], 0, 10, True),
-        ([1, 0, 0], [0.8, 0.2, 0], 0, 120, False),
-        ([1, 0, 0], [0.8, 0.2, 0], 0, 130, True),
+        ([1, 0, 0], [0.8, 0.2, 0], 0, 190, False),
+        ([1, 0, 0], [0.8, 0.2, 0], 0, 210, True),
         ([1, 0, 0], [0.95, 0.05, 0], 0, 9999, False),
         # One seed in 10 words multiplies by 10, and one in 160 by 2.5.
         ([0.9, 0.1, 0], [0.9, 0.1, 0], 1, 10, True),
@@ -134,7 +134,8 @@ def test_when_a_second_topic_is_tagged(probabilities, proportions, seeds, length
 def test_a_passage_hears_the_other_passages_of_its_document():
     beliefs = torch.tensor([[1, 0], [0.5, 0.5], [0.8, 0.2], [1, 0]])
     logits = OtherPassages(torch.tensor([7, 3, 7, 7]), strength=2.0, floor=0.2)(beliefs)
-    expected = [2 * np.log(2.0 / 0.4), 0, 2 * np.log(2.2 / 0.2), 2 * np.log(2.0 / 0.4)]
+    others, overall = np.array([[0.9, 0.1], [0, 0], [1, 0], [0.9, 0.1]]), np.array([4.3, 1.7]) / 6
+    expected = 2 * np.log(0.2 + others / overall) @ [1, -1]
     np.testing.assert_allclose(logits[:, 0] - logits[:, 1], expected, atol=1e-5)
 
 

@@ -9,6 +9,11 @@ from support import SEEDS, THEMES, planted
 RANDOM = np.random.default_rng(0)
 
 
+@pytest.fixture(autouse=True)
+def same_sentences_in_any_order_of_tests():
+    RANDOM.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def sentences(theme, count):
     """Each has ten words."""
     return " ".join(
@@ -129,6 +134,15 @@ def test_one_known_word_in_twenty_settles_little(long_model, times):
     answer = long_model.assign([("parcel " + "zebra " * 19) * times])
     assert answer.probabilities.max() < 0.5
     assert answer.proportions.max() < 0.55
+
+
+@pytest.mark.parametrize("host", SEEDS)
+def test_a_fit_on_passages_learns_from_their_context(host):
+    """Garden words hold no seed, and meet the host's words only in other passages of their documents."""
+    texts = [sentences(theme, 8) for theme in list(SEEDS) * 10]
+    texts += [f"{sentences(host, 7)} {sentences('garden', 1)}" for _ in range(5)]
+    model = SeededTopicModel(SEEDS, config="seed-em", unseeded=0, passages=10).fit(texts)
+    assert model.predict(["tulip compost hedge"]).tolist() == [host]
 
 
 def test_only_the_chosen_rows_are_learned_from():

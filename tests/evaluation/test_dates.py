@@ -57,7 +57,9 @@ def test_a_week_starts_on_the_monday_before(day):
 
 
 def test_only_as_much_must_be_known_as_the_period_needs():
-    assert set(periods_of(["01/02/2024", "2024", "May 2024"], "year").values()) == {date(2024, 1, 1)}
+    assert set(periods_of(["01/02/2024", "2024", "2024.0", "May 2024"], "year").values()) == {
+        date(2024, 1, 1)
+    }
     assert set(periods_of(["2024-03", "03/2024", "31 Mar 2024"], "month").values()) == {date(2024, 3, 1)}
 
 
@@ -72,11 +74,12 @@ def test_only_as_much_must_be_known_as_the_period_needs():
         (["15/03/24"], None, "2015-03-24 with the year first"),
         (["13/01/2024", "01/13/2024"], None, "not all in one order"),
         (["31/02/2024"], None, "is no date"),
+        (["45356.5"], None, "day number"),
         (["2024"], None, "names no month"),
         (["March 5"], None, "names no year"),
         (["2024"], "%Y", "names no month"),
         (["2024-03-05"], "%d/%m/%Y", "in the form"),
-        *(([text], None, f"cannot read '{text}'") for text in ("soon", "45356", "240305", "2024-13-01")),
+        *(([text], None, f"cannot read '{text}'") for text in ("soon", "240305", "2024-13-01")),
     ],
 )
 def test_a_doubtful_date_is_refused(texts, form, message):

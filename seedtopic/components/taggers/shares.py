@@ -20,7 +20,7 @@ class ShareTagger(Tagger):
     def __init__(
         self,
         large: Share = 0.4,
-        many_words: NonNegativeFloat = 25.0,
+        many_words: NonNegativeFloat = 40.0,
         least: Share = 0.06,
         blend: Share = 0.15,
         density: NonNegativeFloat = 80.0,

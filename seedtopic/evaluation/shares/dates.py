@@ -16,6 +16,7 @@ _THREE_NUMBERS = re.compile(r"(?<![\d:])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)
 _CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?")
 # Seconds or milliseconds since 1970, up to where they could be a year, month, day and hour.
 _UNIX_TIME = re.compile(r"(\d{9}|1[0-8]\d{8})(?:\d{3}|\.\d+)?")
+_DAY_NUMBER = re.compile(r"\d{5}([.,]\d+)?")
 _MISSING = ("", "na", "n/a", "nan", "nat", "null", "none")
 _PROBES = datetime(2000, 1, 1), datetime(2004, 3, 3)
 _CURE = "Give its form with --date-format, such as '%d/%m/%Y' (in Python, date_format=)."
@@ -38,6 +39,8 @@ def periods_of(texts: Iterable[str], every: str, date_format: str | None = None)
 def _without_time(text: str) -> str:
     if seconds := _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(int(seconds[1]), UTC).date().isoformat()
+    if (whole := text.removesuffix(".0")).isdecimal():  # as pandas writes a column of years with a gap
+        return whole
     return _CLOCK.sub("12:00", text, count=1)
 
 
@@ -96,6 +99,8 @@ def _in_order(found: re.Match[str], order: str) -> date | None:
 
 def _parsed(text: str, typed: str, every: str) -> date:
     """The parts that a text lacks are filled in twice, and show by differing."""
+    if _DAY_NUMBER.fullmatch(text):
+        raise SeedTopicError(f"{typed!r} looks like a spreadsheet's day number. Format the column as dates.")
     try:
         if text.isdecimal() and len(text) == 6:  # 202403 and 240315 look alike
             raise ValueError
