@@ -46,7 +46,7 @@ QUICK = {
         ["pretrained", "word-vectors", "linked"], ("Trainer.steps = 40", "Trainer.batch_size = 64")
     ),
 }
-SEEDLESS = ("lda", "prodlda", "ec-lda", "rtm", "ec-rtm")
+SEEDLESS = ("clusters", "lda", "prodlda", "ec-lda", "rtm", "ec-rtm")
 LINKS = [(row, row + 3) for row in range(200)]
 VECTORS = {word: np.eye(4)[k] for k, words in enumerate(THEMES.values()) for word in words.split()}
 MUST_LINKS = [("tax", "fee"), ("van", "depot")]
