@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from seedtopic.estimator import SeededTopicModel
     from seedtopic.experiments.grid import list_cells, run_grid
     from seedtopic.experiments.studies import explore, seeds_from_labels
+    from seedtopic.workbench.server import serve, serving
 
 __version__ = "0.3.0"
 __all__ = [
@@ -26,6 +27,8 @@ __all__ = [
     "read_labels",
     "run_grid",
     "seeds_from_labels",
+    "serve",
+    "serving",
     "write_labels",
     "write_table",
 ]
@@ -38,6 +41,8 @@ _HOMES = {
     "read_labels": "core.files.label_files",
     "run_grid": "experiments.grid",
     "seeds_from_labels": "experiments.studies",
+    "serve": "workbench.server",
+    "serving": "workbench.server",
     "write_labels": "core.files.label_files",
     "write_table": "core.files.tables",
 }

@@ -27,7 +27,9 @@ from seedtopic.core.labels import as_labels
 from seedtopic.core.monitor import Curves
 from seedtopic.core.names import with_other
 from seedtopic.core.runtime import choose_device, limited_threads
+from seedtopic.core.seeds import Seeds
 from seedtopic.core.storage import MODEL_FILES, read_model, write_model
+from seedtopic.core.text.counting import Counts
 from seedtopic.errors import SeedTopicError, require_whole, warn
 from seedtopic.evaluation.audits.drawing import draw_sample
 from seedtopic.evaluation.audits.estimates import Audit
@@ -35,7 +37,7 @@ from seedtopic.evaluation.audits.samples import Sample
 from seedtopic.evaluation.drift import TopicOutcome, diagnose
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.evaluation.explanation import Explanation, explain
-from seedtopic.evaluation.report.content import describe_topics
+from seedtopic.evaluation.report.overview import describe_topics
 from seedtopic.evaluation.report.page import render
 from seedtopic.evaluation.results import write_results
 from seedtopic.evaluation.review import DEFAULT_STRATEGY, choose_strategy, review_table
@@ -290,10 +292,16 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
 
     def check(self, X: Any, *, vocabulary: Words = None) -> SeedCheck:
         """How the seeds occur in these documents. It needs no fit."""
-        config, dataset = self._config(), _dataset(X, vocabulary)
-        seeds, preprocessing = as_seeds(self.seeds, dataset.source), config.build()[0].preprocessing
+        dataset = _dataset(X, vocabulary)
+        seeds = as_seeds(self.seeds, dataset.source)
         with limited_threads(self.threads):
-            return check_seeds(count_for_seeds(dataset, seeds, preprocessing, config.language), seeds)
+            return check_seeds(self._counts(dataset, seeds), seeds)
+
+    def counts(self, X: Any, *, vocabulary: Words = None) -> Counts:
+        """The documents' `matrix` of counts and its `words`, with each seed as a word. It needs no fit."""
+        dataset = _dataset(X, vocabulary)
+        with limited_threads(self.threads):
+            return self._counts(dataset, as_seeds(self.seeds, dataset.source))
 
     def diagnose(self, X: Any) -> list[TopicOutcome]:
         """Whether each topic stayed with its seeds in these documents, and which seeds helped or misled."""
@@ -428,6 +436,10 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
             if is_tracked:
                 self.run_id_ = tracked.finish(Evidence(answers().take(rows)))
         return answers
+
+    def _counts(self, dataset: Dataset, seeds: Seeds) -> Counts:
+        config = self._config()
+        return count_for_seeds(dataset, seeds, config.build()[0].preprocessing, config.language)
 
     def _config(self) -> Config:
         options = {name: getattr(self, name) for name in OPTIONS}

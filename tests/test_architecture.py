@@ -15,8 +15,9 @@ LAYERS = {
     "evaluation": 3,
     "experiments": 4,
     "estimator": 5,
-    "cli": 6,
-    "testing": 6,
+    "workbench": 6,
+    "cli": 7,
+    "testing": 7,
 }
 
 

@@ -50,6 +50,7 @@ def run(arguments: Namespace) -> None:
         demo,
         check,
         fit,
+        serve,
         predict,
         shares,
         review,
@@ -110,6 +111,17 @@ def fit(arguments: Namespace) -> None:
         printing.print_topics(assignments.sizes(), model.top_words())
         if is_tracked:
             tracked.finish(model.evidence(assignments.take(rows)))
+
+
+def serve(arguments: Namespace) -> None:
+    from seedtopic.workbench import folder, server  # no other command needs a web framework
+
+    folder.require_apart_from(arguments.documents, arguments.out)
+    documents = _read(arguments, keep="all")
+    logger.info("Open this address in a browser. Edits are saved in %s. Ctrl-C stops it.", arguments.out)
+    logging.getLogger("seedtopic").setLevel(logging.WARNING)  # the page shows each refit
+    options = _given(arguments, "seeds", "out", "port", "threads", *_CHOICES)
+    server.serve(documents, title=arguments.documents.name, **options)
 
 
 def predict(arguments: Namespace) -> None:

@@ -53,6 +53,16 @@ def make_parser() -> argparse.ArgumentParser:
         help="log to MLflow, in DIR/mlflow.db unless MLFLOW_TRACKING_URI is set",
     )
 
+    serve = command("serve", "edit seeds, label documents and read the results on a page in your browser")
+    _add_documents(serve)
+    serve.add_argument("--seeds", type=Path, help=f"to start from: {_SEEDS} (default: none)")
+    serve.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder for your work, which resumes there"
+    )
+    serve.add_argument("--port", type=int, metavar="N", help="(default: any free one)")
+    _add_passages(serve)
+    _add_choices(serve)
+
     predict = command("predict", "sort new documents with a fitted model")
     _add_model(predict)
     _add_documents(predict)
@@ -217,6 +227,11 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--word-vectors", type=Path, metavar="FILE", help="in word2vec's or GloVe's text form"
     )
+    _add_passages(parser)
+    _add_choices(parser)
+
+
+def _add_passages(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--passages",
         type=_number_or("auto", "off"),
@@ -224,7 +239,6 @@ def _add_fitting(parser: argparse.ArgumentParser) -> None:
         help="cut long documents into passages, read them whole, or cut all into passages of this size "
         "(default: as the config says)",
     )
-    _add_choices(parser)
 
 
 def _add_choices(parser: argparse.ArgumentParser) -> None:

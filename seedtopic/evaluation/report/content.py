@@ -11,11 +11,10 @@ from seedtopic.core.assignments import Assignments
 from seedtopic.evaluation.drift import TopicOutcome
 from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.report.examples import example_rows
-from seedtopic.evaluation.report.overview import describe_topics, overview
+from seedtopic.evaluation.report.overview import overview
 from seedtopic.evaluation.report.quotes import Quoter
 from seedtopic.evaluation.report.stored import report_page
 
-__all__ = ["describe_topics", "fit_report"]
 _MOST_EXAMPLES = 300
 _KINDS = ("typical", "borderline", "further")
 _MOST_CHARACTERS = 2000

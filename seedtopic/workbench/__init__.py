@@ -1,0 +1,1 @@
+"""The whole loop of seeds, refits, labels and shares on one local page."""

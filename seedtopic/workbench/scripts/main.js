@@ -1,0 +1,6 @@
+import "downloads";
+import "forms";
+import "keys";
+import { follow } from "views";
+
+follow();
