@@ -1,3 +1,6 @@
+import doctest
+import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -123,6 +126,14 @@ def test_wrong_arguments_are_named(counter):
     ]:
         with pytest.raises(SeedTopicError, match=message):
             counter.shares(TEXTS, **options)
+
+
+def test_the_manuals_examples(tmp_path, monkeypatch):
+    root = Path(__file__).parents[2]
+    shutil.copytree(root / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    result = doctest.testfile(str(root / "docs/shares.md"), module_relative=False, encoding="utf-8")
+    assert (result.failed, result.attempted) == (0, 9)
 
 
 def test_the_command(run, counter, tmp_path, monkeypatch):
