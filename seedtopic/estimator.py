@@ -22,7 +22,6 @@ from seedtopic.core.fitted import Fit
 from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, resolve_links
 from seedtopic.core.kept import Keep
-from seedtopic.core.kinds import ReviewStrategy
 from seedtopic.core.labels import as_labels
 from seedtopic.core.monitor import Curves
 from seedtopic.core.names import with_other
@@ -40,7 +39,7 @@ from seedtopic.evaluation.explanation import Explanation, explain
 from seedtopic.evaluation.report.overview import describe_topics
 from seedtopic.evaluation.report.page import render
 from seedtopic.evaluation.results import write_results
-from seedtopic.evaluation.review import DEFAULT_STRATEGY, choose_strategy, review_table
+from seedtopic.evaluation.review import Strategy, review_table
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
 from seedtopic.evaluation.summary import evaluate
 from seedtopic.evaluation.validation import HeldOut, validation_scores
@@ -241,17 +240,17 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
         count: int,
         *,
         labels: Any = None,
-        strategy: str | ReviewStrategy = DEFAULT_STRATEGY,
+        strategy: Strategy = None,
         ids: Sequence[object] | None = None,
     ) -> pa.Table:
         """The documents whose labels would teach most: `id`, `text`, an empty `topic`, and `suggested`.
 
         It leaves out those that the fit had labels for, and those in `labels`.
         """
-        chooser, count = choose_strategy(strategy), require_whole("count", count, lowest=1)
+        count = require_whole("count", count, lowest=1)
         assignments = self.evidence(X, ids=ids).assignments
         with limited_threads(self.threads):
-            return review_table(assignments, count, labels, chooser)
+            return review_table(assignments, count, labels, strategy)
 
     def audit_sample(
         self, X: Any, count: int, *, random_state: int = 0, ids: Sequence[object] | None = None

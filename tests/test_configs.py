@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 from seedtopic import Dataset, SeededTopicModel
 from seedtopic.core.assignments import assign
 from seedtopic.core.seeds import Seeds
+from seedtopic.evaluation.metrics.classification import F1Intervals
 from seedtopic.experiments.recipes import shipped_configs
 from support import SEEDLESS, SEEDS, THEMES, estimator_for, planted, read_csv
 
@@ -72,7 +73,7 @@ def test_results_metrics_and_explanations(shipped, tmp_path):
     }
     expected = {"perplexity", "kl_u", "kl_v"} if shipped.config in ("corex", "cate") else set()
     assert lacking == (
-        {"f1_macro", "f1_micro", "calibration_error", "share_distance"}
+        {"f1_macro", "f1_micro", "calibration_error", "share_distance", *F1Intervals.scores}
         if shipped.config in SEEDLESS
         else expected
     )

@@ -18,7 +18,7 @@ from seedtopic.cli import printing
 from seedtopic.core.familiarity import UNLIKE
 from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
 from seedtopic.core.files.label_files import require_no_labels, write_labels
-from seedtopic.core.files.protection import require_apart
+from seedtopic.core.files.protection import require_apart, require_outside
 from seedtopic.core.files.publishing import publishing, require_writable
 from seedtopic.core.files.seed_files import SeedFile, format_json, read_seed_file
 from seedtopic.core.files.tables import with_one_header, writer_for
@@ -197,6 +197,7 @@ def audit(arguments: Namespace) -> None:
 def _check_labels_output(arguments: Namespace) -> None:
     writer_for(arguments.out)
     require_no_labels(arguments.out)
+    require_outside(arguments.documents, arguments.out)
     _check_output(arguments, arguments.out.parent, [arguments.out.name])
 
 

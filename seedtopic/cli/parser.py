@@ -89,7 +89,7 @@ def make_parser() -> argparse.ArgumentParser:
     review.add_argument("--count", type=int, required=True, metavar="N", help="how many, such as 50")
     _add_output(review, "FILE", f"{_TABLE}, to fill in; one with labels is never replaced")
     _add_labels_files(review, "further labelled documents to leave out, beside those of the fit")
-    review.add_argument("--strategy", metavar="NAME", help="a review component (default: CloseCalls)")
+    review.add_argument("--strategy", metavar="NAME", help="a review component (default: the config's)")
     _add_hardware(review)
 
     audit = command("audit", "draw a random sample to label, or learn from it how accurate the result is")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,14 @@ from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import repeatable
 from seedtopic.core.sampling import sample_rows
+from seedtopic.core.scoring import score
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.patterns import find_patterns
 from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
 from seedtopic.errors import SeedTopicError, quoted
+from seedtopic.registry import to_spec
 
 logger = logging.getLogger(__name__)
 Rows = NDArray[np.intp]
@@ -67,7 +70,8 @@ def fit(
             logger.info("Topic %r: from its description, %s also count as seeds", name, quoted(words))
     of_labels: dict[str, Any] = {}
     if labelled:
-        revision = seed_revision(recipe, seeds, counts, labelled)
+        beliefs = partial(_beliefs_without_labels, config, dataset, guidance, device, rows, validate)
+        revision = seed_revision(recipe, seeds, counts, labelled, beliefs)
         seeds = seeds.revised(revision)
         of_labels = {"revision": revision, "labels": KnownLabels.to_save(labelled, dataset)}
     owners = np.arange(len(dataset))  # the document of each row of the counts
@@ -82,6 +86,8 @@ def fit(
     chosen = _rows_to_learn_from(recipe, counts, rows, seeds, config.random_state)
     chosen = with_labelled(chosen, owners, labelled) if labelled else chosen
     vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
+    if labelled:  # the correction reads them
+        corpus = replace(corpus, texts=list(map(counts.source.text, chosen)))
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
     logger.info(
         "Fitting %s %s with %s distinct words on %s",
@@ -100,6 +106,7 @@ def fit(
         "declared_columns": declared.columns,
         "description_words": derived,
         "familiarity": familiarity and asdict(familiarity),
+        "review": to_spec(recipe.review),
         **of_labels,
     }
 
@@ -157,6 +164,21 @@ def count_for_seeds(
     """All documents' counts, as a fit on `rows` reads them."""
     rules = dataset.rules(language, whitespace=preprocessing.whitespace, stem=preprocessing.stem, rows=rows)
     return dataset.counts(rules, find_patterns(seeds.terms, rules))
+
+
+def _beliefs_without_labels(
+    config: Config,
+    dataset: Dataset,
+    guidance: Guidance,
+    device: torch.device,
+    rows: Sequence[int] | None,
+    validate: Callable[[Fit, str], Score] | None,
+) -> NDArray[np.float32]:
+    logger.info("The labels speak against a seed. To judge that, a fit without them comes first")
+    if len(guidance.seeds.topics) == 1:  # without the topics that labels add, it would stand alone
+        config = replace(config, unseeded="auto")
+    fitted = fit(config, dataset, replace(guidance, labels=None), device=device, rows=rows, validate=validate)
+    return score(fitted, dataset).probabilities
 
 
 def _rows_to_learn_from(

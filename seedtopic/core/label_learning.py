@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from seedtopic.core.kinds import Correction, Examples, Model
+from seedtopic.core.kinds import Beliefs, Correction, Examples, Model
 from seedtopic.core.labelled import Labelled, topic_flags
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
@@ -18,22 +18,28 @@ logger = logging.getLogger(__name__)
 Rows = NDArray[np.intp]
 
 
-def labels_to_learn(recipe: Recipe, labelled: Labelled | None) -> Labelled | None:
-    """None where there are none. A config that would ignore them refuses them."""
-    if labelled is None:
-        return None
+def require_learner(recipe: Recipe) -> None:
     if recipe.correction is None or "seeds" not in recipe.model.uses:
         raise SeedTopicError(
             "This config cannot learn from labels. Leave out --labels, or use a config that sets "
             "Recipe.correction, such as default."
         )
+
+
+def labels_to_learn(recipe: Recipe, labelled: Labelled | None) -> Labelled | None:
+    """None where there are none. A config that would ignore them refuses them."""
+    if labelled is None:
+        return None
+    require_learner(recipe)
     if not labelled:
         warn("The labels are all empty, so the fit goes on without any. Fill in the column topic, and save.")
     return labelled or None
 
 
-def seed_revision(recipe: Recipe, seeds: Seeds, counts: Counts, labelled: Labelled) -> Revision:
-    revision = recipe.reseeding(seeds, counts, labelled) if recipe.reseeding else Revision({}, {})
+def seed_revision(
+    recipe: Recipe, seeds: Seeds, counts: Counts, labelled: Labelled, beliefs: Beliefs
+) -> Revision:
+    revision = recipe.reseeding(seeds, counts, labelled, beliefs) if recipe.reseeding else Revision({}, {})
     if lacking := [name for name in labelled.new_topics if not revision.added.get(name)]:
         raise SeedTopicError(
             f"The labels name the new topics {quoted(lacking)}, and no words were found for them. "

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from seedtopic.core.kinds import Correction, FreeTopics, Model, Ranking, Reseeding, Selection
+from seedtopic.core.kinds import Correction, FreeTopics, Model, Ranking, Reseeding, ReviewStrategy, Selection
 from seedtopic.core.must_links import MustLinks
 from seedtopic.core.sharing import Sharing
 from seedtopic.core.text.vocabulary import Preprocessing
@@ -20,7 +20,7 @@ class Recipe:
     `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage.
     Confidence falls where the model knows less of a text than `enough_known` times the usual share.
     Labels change the seeds through `reseeding`, and the answers through `correction`. Without that, they are
-    refused.
+    refused. `review` chooses what to label next; by default it is CloseCalls.
     """
 
     def __init__(
@@ -38,6 +38,7 @@ class Recipe:
         enough_known: Share | None = None,
         reseeding: Reseeding | None = None,
         correction: Correction | None = None,
+        review: ReviewStrategy | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
@@ -52,3 +53,4 @@ class Recipe:
         self.enough_known = enough_known
         self.reseeding = reseeding
         self.correction = correction
+        self.review = review

@@ -48,15 +48,17 @@ class Evidence:
         return self.assignments.probabilities[self.assignments.status == Status.OK]
 
     @cached_property
+    def unseen_labels(self) -> Sequence[str]:
+        """The labels, with an empty one for each document that the fit had a label for."""
+        seen = set(self.assignments.labelled_rows.tolist())
+        return ["" if row in seen else label for row, label in enumerate(self.labels or ())]
+
+    @cached_property
     def truth(self) -> Truth | None:
         """None without seeded topics, or without a document whose label the fit has not seen."""
         if self.labels is None or not self.fitted.seeds.topics:
             return None
-        seen = set(self.assignments.labelled_rows.tolist())
-        unseen = (
-            ["" if row in seen else label for row, label in enumerate(self.labels)] if seen else self.labels
-        )
-        truth = Truth.of(unseen, list(self.fitted.seeds.topics))
+        truth = Truth.of(self.unseen_labels, list(self.fitted.seeds.topics))
         return truth if len(truth.rows) else None
 
     @cached_property

@@ -9,17 +9,20 @@ from numpy.typing import NDArray
 
 from seedtopic.core.assignments import Assignments, Status
 from seedtopic.core.files.label_files import label_rows, to_fill_in
+from seedtopic.core.fitted import Fit
 from seedtopic.core.kinds import Pool, ReviewStrategy
 from seedtopic.core.label_matching import documents_named, id_texts
 from seedtopic.core.labelled import text_digest
 from seedtopic.core.names import with_other
 from seedtopic.errors import SeedTopicError, did_you_mean, warn
-from seedtopic.registry import entries
+from seedtopic.registry import entries, from_spec
 
-DEFAULT_STRATEGY = "CloseCalls"
+Strategy = str | ReviewStrategy | None
+"""By default, that of the fit's config."""
 
 
-def choose_strategy(strategy: str | ReviewStrategy) -> ReviewStrategy:
+def choose_strategy(strategy: Strategy, fitted: Fit) -> ReviewStrategy:
+    strategy = strategy or from_spec(fitted.provenance.get("review")) or "CloseCalls"
     if isinstance(strategy, ReviewStrategy):
         return strategy
     known = {entry.name: entry.cls for entry in entries("review")}
@@ -32,7 +35,7 @@ def choose_strategy(strategy: str | ReviewStrategy) -> ReviewStrategy:
 
 
 def rows_to_review(
-    assignments: Assignments, count: int, labelled: Iterable[int], strategy: ReviewStrategy
+    assignments: Assignments, count: int, labelled: Iterable[int] = (), strategy: Strategy = None
 ) -> NDArray[np.intp]:
     """None is empty or has the text of another, or of one that is `labelled` here or was in the fit."""
     fitted, source = assignments.fit, assignments.dataset.source
@@ -50,10 +53,10 @@ def rows_to_review(
     matrix = fitted.vocabulary.align(assignments.counts)
     pool = Pool(pooled / pooled.sum(axis=1, keepdims=True), matrix[rows], matrix[known])
     random = np.random.default_rng([fitted.provenance["parameters"]["random_state"], len(known)])
-    return rows[strategy(pool, min(count, len(rows)), random)]
+    return rows[choose_strategy(strategy, fitted)(pool, min(count, len(rows)), random)]
 
 
-def review_table(assignments: Assignments, count: int, labels: Any, strategy: ReviewStrategy) -> pa.Table:
+def review_table(assignments: Assignments, count: int, labels: Any, strategy: Strategy) -> pa.Table:
     """`id`, `text`, an empty `topic`, and the model's answer as `suggested`."""
     filled = [] if labels is None else [row for row in label_rows(labels) if row.topic]
     rows = rows_to_review(assignments, count, documents_named(filled, assignments.dataset), strategy)

@@ -18,7 +18,7 @@ from seedtopic.testing.samples import ROWS, SEEDS, batch_of, inputs_for, sample_
 def _reseeding(reseeding: kinds.Reseeding, problem: Problem) -> None:
     dataset, seeds = Dataset(sample_texts()), Seeds.parse({"red": ["red0"], "green": ["green0"]})
     labelled = Labelled.of(dict(enumerate(list(SEEDS) * 5)), dataset, seeds.topics)
-    revision = reseeding(seeds, dataset.counts(TextRules()), labelled)
+    revision = reseeding(seeds, dataset.counts(TextRules()), labelled, lambda: np.eye(3)[themes_of(problem)])
     assert not revision.muted, "it mutes a seed that the labels bear out"
     assert revision.added.get("blue"), "it gives a new topic no words"
     assert revision.added["blue"][0].startswith("blue"), "a new topic's first word is not of its theme"

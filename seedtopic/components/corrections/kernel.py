@@ -9,6 +9,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+from seedtopic.components.corrections.wording import WordingLayer
 from seedtopic.components.layers import TfidfLayer
 from seedtopic.components.tallies import proportions_of, topic_words
 from seedtopic.core.corpus import normalize
@@ -27,31 +28,31 @@ class KernelCorrection(Correction):
     """Add to the model's answer what a logistic regression learns from the labelled documents.
 
     logits = log(probability + `floor` / topics) + sum over the labels of similarity * coefficient.
-    The similarity of two documents is `words` times the product of their tf-idf, plus `spelling` times that
-    product with words matched by their letters, plus `vectors` times the cosine of an `embedder`'s vectors,
-    plus `bias`. Larger factors trust the labels more. A label weighs (its topic's labels) ^ -`balance`, and a
-    passage (its document's passages) ^ -`shared`.
+    The similarity of two documents has four parts: `wording` times the cosine of their words and pairs of
+    words, `spelling` times the product of their tf-idf with words matched by their letters, `vectors` times
+    the cosine of an `embedder`'s vectors, and `bias`. Larger factors trust the labels more. A label weighs
+    (its topic's labels) ^ -`balance`, and a passage (its document's passages) ^ -`shared`.
     """
 
     training_only = ("embedder",)
-    adopted = (*Correction.adopted, "settled")
+    adopted = (*Correction.adopted, "settled", "wording_width")
     offsets: Tensor
     centre: Tensor
     vector_weights: Tensor
 
     def __init__(
         self,
-        words: NonNegativeFloat = 3.0,
-        spelling: NonNegativeFloat = 7.0,
-        vectors: NonNegativeFloat = 15.0,
+        wording: NonNegativeFloat = 10.0,
+        spelling: NonNegativeFloat = 10.0,
+        vectors: NonNegativeFloat = 12.0,
         bias: NonNegativeFloat = 0.3,
         floor: PositiveFloat = 0.03,
-        balance: Share = 0.5,
+        balance: Share = 0.7,
         shared: Share = 0.5,
         embedder: Embedder | None = None,
     ) -> None:
         super().__init__()
-        self.words = words
+        self.wording = wording
         self.spelling = spelling
         self.vectors = vectors
         self.bias = bias
@@ -60,59 +61,69 @@ class KernelCorrection(Correction):
         self.shared = shared
         self.settle = embedder.fit if embedder else None
         self.settled: Embedder | None = None
+        self.wording_width = 0
 
     def allocate_weights(self, shape: Shape) -> None:
-        self.layer = TfidfLayer(shape)
+        self.uses |= {"texts"}
+        self.by_spelling, self.by_wording = TfidfLayer(shape), WordingLayer(self.wording_width, shape.topics)
         self.register_buffer("offsets", torch.zeros(shape.topics))
         if self.settled:
-            self.uses |= self.settled.uses
             self.settled.allocate(shape)
             self.register_buffer("centre", torch.zeros(self.settled.width))
             self.register_buffer("vector_weights", torch.zeros(self.settled.width, shape.topics))
 
     def learn(self, problem: Problem, examples: Examples) -> None:
-        corpus, rows = problem.corpus, examples.rows
-        vectors = torch.zeros(len(rows), 0, device=corpus.device)
-        if self.settle:
-            self.settled, found = self.settle(problem)
-            self.uses |= self.settled.uses
-            self.register_buffer("centre", found.documents.mean(0))
-            vectors = functional.normalize(found.documents[rows] - self.centre)
-        word_weights = torch.zeros_like(self.layer.weights)
-        coefficients = torch.zeros(len(rows), self.groups, device=corpus.device)
-        if len(rows):
-            tfidf, spellings = corpus.tfidf.take(rows), spellings_of(problem.words, corpus.device)
-            used, own_tfidf = tfidf.compact()
-            own_spellings = spellings.take(used).compact()[1]
-
-            def similar(table: Tensor) -> Tensor:
-                by_word = own_tfidf.T @ table
-                alike = self.words * by_word + self.spelling * (own_spellings @ (own_spellings.T @ by_word))
-                return (
-                    own_tfidf @ alike
-                    + self.vectors * vectors @ (vectors.T @ table)
-                    + self.bias * table.sum(0)
-                )
-
-            start = self._floored(self.base_logits(corpus.counts.take(rows), texts=corpus.texts_at(rows))[0])
-            coefficients = solve_logistic(similar, start, *self._targets(examples, start))
-            by_word = tfidf.T @ coefficients
-            word_weights = self.words * by_word + self.spelling * (spellings @ (spellings.T @ by_word))
-        self.layer.fill(corpus.idf, word_weights)
-        self.offsets.copy_(self.bias * coefficients.sum(0))
-        if self.settled:
-            self.register_buffer("vector_weights", self.vectors * vectors.T @ coefficients)
+        corpus = problem.corpus
+        if len(examples.rows):  # a labelled document may hold no known word
+            self._learn_weights(problem, examples)
         self.word_distributions.copy_(topic_words(corpus.counts, proportions_of(self, corpus)))
 
     def corrected(self, counts: SparseMatrix, logits: Tensor, **inputs: Any) -> Tensor:
-        logits = self._floored(logits) + self.layer(counts) + self.offsets
+        logits = (
+            self._floored(logits) + self.by_spelling(counts) + self.by_wording(inputs["texts"]) + self.offsets
+        )
         if self.settled is None:
             return logits
-        vectors = functional.normalize(
-            self.settled(counts, **self.settled.used_among(**inputs)) - self.centre
-        )
+        vectors = self.settled(counts, **self.settled.used_among(**inputs)) - self.centre
         # In float32, a product rounds differently by the size of its batch.
-        return logits + (vectors.double() @ self.vector_weights.double()).float()
+        return logits + (functional.normalize(vectors).double() @ self.vector_weights.double()).float()
+
+    def _learn_weights(self, problem: Problem, examples: Examples) -> None:
+        corpus, rows = problem.corpus, examples.rows
+        texts, vectors = corpus.texts_at(rows) or [], self._vectors(problem, rows)
+        self.by_wording.count_corpus(corpus.texts or [])
+        buckets, wordings = self.by_wording.features(texts).compact()
+        words, tfidf = corpus.tfidf.take(rows).compact()
+        all_spellings = spellings_of(problem.words, corpus.device)
+        runs, spellings = all_spellings.take(words).compact()
+
+        def similar(table: Tensor) -> Tensor:
+            return (
+                self.wording * (wordings @ (wordings.T @ table))
+                + self.spelling * (tfidf @ (spellings @ (spellings.T @ (tfidf.T @ table))))
+                + self.vectors * (vectors @ (vectors.T @ table))
+                + self.bias * table.sum(0)
+            )
+
+        start = self._floored(self.base_logits(corpus.counts.take(rows), texts=texts)[0])
+        coefficients = solve_logistic(similar, start, *self._targets(examples, start))
+
+        by_run = coefficients.new_zeros(all_spellings.shape[1], self.groups)
+        by_run[runs] = spellings.T @ (tfidf.T @ coefficients)
+        self.by_spelling.fill(corpus.idf, self.spelling * (all_spellings @ by_run))
+        self.by_wording.buckets, self.wording_width = buckets.long(), len(buckets)
+        self.by_wording.weights = self.wording * (wordings.T @ coefficients)
+        self.offsets.copy_(self.bias * coefficients.sum(0))
+        if self.settled:
+            self.register_buffer("vector_weights", self.vectors * vectors.T @ coefficients)
+
+    def _vectors(self, problem: Problem, rows: Tensor) -> Tensor:
+        """Of these rows, seen from the corpus's centre. Without an embedder, they have no width."""
+        if self.settle is None:
+            return torch.zeros(len(rows), 0, device=rows.device)
+        self.settled, vectors = self.settle(problem)
+        self.register_buffer("centre", vectors.documents.mean(0))
+        return functional.normalize(vectors.documents[rows] - self.centre)
 
     def _floored(self, logits: Tensor) -> Tensor:
         """However sure the model was, a few labels can overrule it."""

@@ -1,8 +1,8 @@
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
-from seedtopic.core.kinds import Reseeding
+from seedtopic.core.kinds import Beliefs, Reseeding
 from seedtopic.core.labelled import Labelled, topic_flags
 from seedtopic.core.seeds import Revision, Seeds
 from seedtopic.core.text.counting import Counts
@@ -15,25 +15,37 @@ from seedtopic.registry.arguments import Share
 class SeedsByEvidence(Reseeding):
     """Mute a seed that the labels contradict, and give words to a topic that has no seed.
 
-    A labelled document has one vote, which its seeds share. A seed is muted if at least `against` votes say
-    another topic, and under the share `support` its own. A topic without a seed takes up to `words` words
-    from its documents: those that most of them hold, and few other documents. Each must score at least
-    `least` times as much as the best.
+    A labelled document has one vote, which its seeds share. A seed is muted if at most the share `support` of
+    its votes are for its topic, and enough are against. That is `by_holders` times the root of the number of
+    documents that hold it, but from `against` to `plenty`. People label close calls and errors, which say
+    little of a seed. So a vote against counts in full only where the model was as sure as for the seed's
+    median document.
+
+    A topic without a seed takes up to `words` words that many of its documents hold, and few others. Each
+    must score at least `least` times as much as the best.
     """
 
     def __init__(
-        self, against: PositiveFloat = 3.0, support: Share = 0.1, words: PositiveInt = 5, least: Share = 0.35
+        self,
+        against: PositiveFloat = 2.5,
+        by_holders: NonNegativeFloat = 0.7,
+        plenty: PositiveFloat = 12.0,
+        support: Share = 0.1,
+        words: PositiveInt = 5,
+        least: Share = 0.35,
     ) -> None:
         super().__init__()
         self.against = against
+        self.by_holders = by_holders
+        self.plenty = plenty
         self.support = support
         self.words = words
         self.least = least
 
-    def forward(self, seeds: Seeds, counts: Counts, labelled: Labelled) -> Revision:
+    def forward(self, seeds: Seeds, counts: Counts, labelled: Labelled, beliefs: Beliefs) -> Revision:
         names = [*seeds.topics, *labelled.new_topics]
         flags, own_counts = topic_flags(labelled.topics, names)[:, :-1], counts.take(labelled.rows)
-        muted = self._contradicted(seeds, own_counts, flags)
+        muted = self._contradicted(seeds, counts, labelled.rows, flags, beliefs)
         left = seeds.revised(Revision(muted, {}))
         terms = Vocabulary(left.terms, counts.rules)
         places = terms.find_all(counts.words)
@@ -51,15 +63,23 @@ class SeedsByEvidence(Reseeding):
                     muted.pop(name, None)  # a poor seed is better than none
         return Revision(muted, added)
 
-    def _contradicted(self, seeds: Seeds, counts: Counts, flags: NDArray[np.bool_]) -> dict[str, list[str]]:
+    def _contradicted(
+        self, seeds: Seeds, counts: Counts, rows: NDArray[np.intp], flags: NDArray[np.bool_], beliefs: Beliefs
+    ) -> dict[str, list[str]]:
         terms = Vocabulary(seeds.terms, counts.rules)
-        owners = seeds.weights(terms) > 0
-        held = terms.align(counts).toarray() * owners.any(axis=1)
-        votes = held / held.sum(axis=1, keepdims=True).clip(1)
+        owners, held = seeds.weights(terms) > 0, terms.align(counts)
+        votes = held[rows].toarray() * owners.any(axis=1)
+        votes /= votes.sum(axis=1, keepdims=True).clip(1)
         # A shared seed is right in any of its topics.
-        right = (votes * (flags[:, : len(seeds.topics)] @ owners.T)).sum(axis=0)
-        total = votes.sum(axis=0)
-        is_wrong = (total - right >= self.against) & (right < self.support * total)
+        against = votes * ~(flags[:, : len(seeds.topics)] @ owners.T)
+        needed = np.clip(self.by_holders * np.sqrt(spread_of(held)), self.against, self.plenty)
+        is_wrong = against.sum(axis=0) >= np.maximum(needed, (1 - self.support) * votes.sum(axis=0))
+        probabilities = beliefs()[:, : len(seeds.topics)] if is_wrong.any() else np.empty((0, 0))
+        for seed in np.flatnonzero(is_wrong):
+            sureness = probabilities @ owners[seed]
+            of_holders = np.sort(sureness[held[:, [seed]].nonzero()[0]])
+            ranks = np.searchsorted(of_holders, sureness[rows], side="right") / len(of_holders)
+            is_wrong[seed] = against[:, seed] @ (2 * ranks).clip(max=1) >= needed[seed]
         wrong = {
             name: [seed.typed for at, seed in seeds.located(name, terms).items() if is_wrong[at]]
             for name in seeds.topics

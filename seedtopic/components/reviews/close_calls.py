@@ -16,11 +16,12 @@ _TINY = 1e-6
 class CloseCalls(ReviewStrategy):
     """Documents whose two best topics are close, and which resemble many others but not each other.
 
-    worth = (1 - the best topic's lead) * density ^ `typical` * (1 - nearness) ^ `novel` * need.
-    Density sums the cosines ^ `focus` to `witnesses` random documents. Nearness is the largest cosine to a
-    document that is labelled or chosen, and from `copy` on a document comes last. Need is the mean over its
-    topics of size ^ -`small` * (1 + the number chosen) ^ -`turns`. Every topic gets one document before any
-    gets a second. In a large corpus it chooses among about `candidates` documents.
+    worth = (1 - the best topic's lead) * reach ^ `typical` * (1 - nearness) ^ `novel` * need.
+    Nearness is the largest cosine to a document that is labelled or chosen, and from `copy` on a document
+    comes last. Need is the mean over its topics of size ^ -`small` * (1 + the number chosen) ^ -`turns`.
+    Reach sums the cosines ^ `focus` to `witnesses` random documents, each by how much it could gain:
+    (1 - its confidence) ^ `doubt` * (1 - nearness) * need. Every topic gets one document before any gets a
+    second. In a large corpus it chooses among about `candidates` documents.
     """
 
     def __init__(
@@ -30,8 +31,9 @@ class CloseCalls(ReviewStrategy):
         small: NonNegativeFloat = 0.3,
         turns: NonNegativeFloat = 0.5,
         focus: PositiveFloat = 3.0,
+        doubt: NonNegativeFloat = 0.5,
         copy: Share = 0.8,
-        witnesses: PositiveInt = 2000,
+        witnesses: PositiveInt = 3000,
         candidates: PositiveInt = 20000,
     ) -> None:
         super().__init__()
@@ -40,6 +42,7 @@ class CloseCalls(ReviewStrategy):
         self.small = small
         self.turns = turns
         self.focus = focus
+        self.doubt = doubt
         self.copy = copy
         self.witnesses = witnesses
         self.candidates = candidates
@@ -48,16 +51,17 @@ class CloseCalls(ReviewStrategy):
         from sklearn.feature_extraction.text import TfidfTransformer  # slow to import
 
         rows = self._candidates(pool.probabilities.argmax(axis=1), count, random)
-        sampled = random.permutation(len(pool.probabilities))[: self.witnesses]
-        counts = sparse.vstack([pool.counts[rows], pool.counts[sampled], pool.labelled], format="csr")
+        counts = sparse.vstack([pool.counts[rows], pool.labelled], format="csr")
         weighed = sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
-        tfidf, witnesses = weighed[: len(rows)], weighed[len(rows) : len(rows) + len(sampled)]
-        nearness = largest_cosines(tfidf, weighed[len(rows) + len(sampled) :])
+        tfidf, probabilities = weighed[: len(rows)], pool.probabilities[rows]
+        nearness = largest_cosines(tfidf, weighed[len(rows) :])
 
-        probabilities = pool.probabilities[rows]
-        second, best = np.sort(np.pad(probabilities, ((0, 0), (1, 0))), axis=1)[:, -2:].T
-        worth = (1 - best + second + _TINY) * (self._density(tfidf, witnesses) + _TINY) ** self.typical
         topics, by_size = probabilities.argmax(axis=1), (pool.probabilities.sum(axis=0) + 1) ** -self.small
+        second, best = np.sort(np.pad(probabilities, ((0, 0), (1, 0))), axis=1)[:, -2:].T
+        gains = (1 - best).clip(0) ** self.doubt * (1 - nearness).clip(0) * (probabilities @ by_size)
+        witnesses = random.permutation(len(rows))[: self.witnesses]
+        reach = self._reach(tfidf, tfidf[witnesses], gains[witnesses])
+        worth = (1 - best + second + _TINY) * (reach + _TINY) ** self.typical
         taken, had_turn = np.zeros_like(by_size), np.zeros(len(by_size), bool)
         is_open, chosen = np.ones(len(rows), bool), []
         for _ in range(count):
@@ -80,13 +84,13 @@ class CloseCalls(ReviewStrategy):
         each = [order[topics[order] == topic][:count] for topic in np.unique(topics)]
         return np.unique(np.concatenate([order[: max(self.candidates, count)], *each]))
 
-    def _density(self, tfidf: sparse.csr_array, witnesses: sparse.csr_array) -> Floats:
+    def _reach(self, tfidf: sparse.csr_array, witnesses: sparse.csr_array, gains: Floats) -> Floats:
         """A document's copies add nothing, since its label would teach nothing new about them."""
         sums, columns = [], witnesses.T.tocsr()
         for start in range(0, tfidf.shape[0], _BLOCK_ROWS):
             cosines = tfidf[start : start + _BLOCK_ROWS] @ columns
             cosines.data = cosines.data**self.focus * (cosines.data < self.copy)
-            sums.append(cosines.sum(axis=1))
+            sums.append(cosines @ gains)
         return np.concatenate(sums)
 
 

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
 
 from seedtopic.core.files.columns import Column
@@ -26,6 +27,17 @@ def require_apart(sources: Iterable[Path], targets: Iterable[Path]) -> None:
         for target in existing:
             if _is_read(target, source):
                 raise SeedTopicError(f"The results would replace the input, {target}. Choose another --out.")
+
+
+def require_outside(documents: Path, target: Path) -> None:
+    """A table with ids and texts would be read as further documents, next time."""
+    if not is_collection(documents):
+        return
+    place, source = target.resolve(), documents.resolve()
+    if source in place.parents or fnmatch(str(place), str(source)):
+        raise SeedTopicError(
+            f"{target} would lie among the documents, and be read as such. Choose another --out."
+        )
 
 
 def _is_read(target: Path, source: Path) -> bool:

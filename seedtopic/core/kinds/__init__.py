@@ -5,7 +5,7 @@ E embedding width.
 """
 
 from seedtopic.core.kinds.base import Component, Model, Ranking
-from seedtopic.core.kinds.labelling import Correction, Examples, Pool, Reseeding, ReviewStrategy
+from seedtopic.core.kinds.labelling import Beliefs, Correction, Examples, Pool, Reseeding, ReviewStrategy
 from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Network, Posterior, WordEncoder
 from seedtopic.core.kinds.objective import Augmentation, LossSource, Regularizer, Supervision, Targets
 from seedtopic.core.kinds.refining import (
@@ -26,6 +26,7 @@ from seedtopic.core.kinds.training import Optimizer, Schedule
 
 __all__ = [
     "Augmentation",
+    "Beliefs",
     "Calibration",
     "Component",
     "Correction",

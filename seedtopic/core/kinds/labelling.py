@@ -4,6 +4,7 @@ G is the number of named topics, plus one for all free topics together where the
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,12 +20,15 @@ from seedtopic.core.seeds import Revision, Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 
+Beliefs = Callable[[], NDArray[np.float32]]
+"""Works out documents x topics: the probabilities of a fit without labels. That costs a whole fit."""
+
 
 class Reseeding(Component):
     """Lets the labels change the seeds, before the model learns from those."""
 
     @abstractmethod
-    def forward(self, seeds: Seeds, counts: Counts, labelled: Labelled) -> Revision:
+    def forward(self, seeds: Seeds, counts: Counts, labelled: Labelled, beliefs: Beliefs) -> Revision:
         """`counts` has a row for every document. A topic without a seed of its own must be given words."""
 
 
@@ -51,7 +55,7 @@ class Correction(Model):
     word_distributions: Tensor
 
     def correct(self, model: Model, problem: Problem, examples: Examples, needs_free: bool) -> None:
-        """`model` has been fitted to this problem."""
+        """`model` has been fitted to this problem, whose corpus also has its texts."""
         self.base, self.base_topics, self.named_topics = model, problem.shape.topics, problem.seeded_topics
         topics = max(self.base_topics, self.named_topics + needs_free)
         with problem.corpus.device:

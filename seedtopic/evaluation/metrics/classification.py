@@ -4,11 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
-from seedtopic.evaluation.truth import named_shares
+from seedtopic.evaluation.metrics.f1_intervals import Flags, f1_intervals
+from seedtopic.evaluation.truth import Truth, named_shares
 from seedtopic.registry import register
-
-Flags = NDArray[np.bool_]
-"""Documents x seeded topics"""
 
 
 @register("metric", "F1")
@@ -25,8 +23,21 @@ class F1(Metric):
     def forward(self, evidence: Evidence) -> Scores:
         if (truth := evidence.truth) is None:
             return {} if evidence.labels is None else dict.fromkeys(self.scores)
-        given = evidence.assignments.tags if truth.has_lists else _main_topics(evidence)
-        return f1_scores(truth.flags, given[truth.rows, : len(evidence.fitted.seeds.topics)])
+        return f1_scores(truth.flags, _given(evidence, truth))
+
+
+@register("metric", "F1Intervals")
+class F1Intervals(Metric):
+    """The ends of a 95% interval for each score of F1, if the labelled documents are a random sample."""
+
+    scores = ("f1_macro_low", "f1_macro_high", "f1_micro_low", "f1_micro_high")
+    needs_truth = True
+
+    def forward(self, evidence: Evidence) -> Scores:
+        if (truth := evidence.truth) is None or not (truth.flags | (given := _given(evidence, truth))).any():
+            return {} if evidence.labels is None else dict.fromkeys(self.scores)
+        intervals = f1_intervals(truth.flags, given)
+        return dict(zip(self.scores, (*intervals["f1_macro"], *intervals["f1_micro"]), strict=True))
 
 
 @register("metric", "Calibration")
@@ -64,6 +75,11 @@ class ShareDistance(Metric):
             return {} if evidence.labels is None else dict.fromkeys(self.scores)
         gaps = named_shares(evidence.assignments)[truth.rows] - truth.shares
         return {"share_distance": float(np.abs(gaps).sum(axis=1).mean(dtype=float) / 2)}
+
+
+def _given(evidence: Evidence, truth: Truth) -> Flags:
+    given = evidence.assignments.tags if truth.has_lists else _main_topics(evidence)
+    return given[truth.rows, : len(evidence.fitted.seeds.topics)]
 
 
 def _main_topics(evidence: Evidence) -> Flags:

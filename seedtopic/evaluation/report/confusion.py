@@ -23,7 +23,7 @@ def confusion(evidence: Evidence) -> dict[str, dict[str, int]]:
     known, positions = set(spellings), evidence.assignments.positions().tolist()
     pairs: Counter[tuple[str, str]] = Counter()
     sizes: Counter[str] = Counter()
-    for (text, position), count in Counter(zip(evidence.labels or (), positions, strict=True)).items():
+    for (text, position), count in Counter(zip(evidence.unseen_labels, positions, strict=True)).items():
         for name in filter(None, read_label(text, known).names):
             label = spellings.setdefault(name_key(name), name)
             pairs[label, given[position]] += count

@@ -9,6 +9,11 @@ from seedtopic.registry import entries
 _MEANINGS = {
     "f1_macro": "agreement with the labels, from 0 to 1, with each topic counting the same",
     "f1_micro": "agreement with the labels, from 0 to 1, with each document counting the same",
+    **{
+        f"{name}_{end}": f"the {end} end of the 95% interval of {name}"
+        for name in ("f1_macro", "f1_micro")
+        for end in ("low", "high")
+    },
     "calibration_error": "how far the confidence is from how often the topic is right",
     "share_distance": "the part of a document's words that is given to the wrong topic",
     "npmi": "how often a topic's top words are in the same document, from -1 to 1",

@@ -16,6 +16,8 @@ from seedtopic.core.files.documents import READING_OPTIONS
 from seedtopic.core.files.seed_files import read_seeds
 from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, Pairs
+from seedtopic.core.label_learning import require_learner
+from seedtopic.core.labelled import Labelled
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.counting import Counts
@@ -26,6 +28,7 @@ from seedtopic.experiments.grid.measures import Measures, MetricChoice
 from seedtopic.experiments.grid.settings import Options, as_binding
 from seedtopic.experiments.provenance import fingerprint, fit_fingerprint
 from seedtopic.experiments.recipes import load_config
+from seedtopic.experiments.simulated_review import SimulatedReview
 from seedtopic.registry.build import has_effect
 from seedtopic.registry.plugins import Plugin
 from seedtopic.registry.sources import all_plugins, plugins_behind
@@ -53,6 +56,7 @@ class Job:
     device: str | None
     """None until the grid has settled what `auto` means."""
     threads: int
+    review: SimulatedReview | None = None
 
     @cached_property
     def key(self) -> str:
@@ -95,10 +99,14 @@ class JobMaker:
 
         seeds, unseeded = _seeds_for(options, recipe, all_seeds, counts)
         seen, links_to_predict = _side_for(options, recipe, given)
-        free_topics_wanted(recipe, seeds, unseeded)
+        labelled = None if options.labels is None else Labelled.of(options.labels, data.dataset, seeds.topics)
+        review = _review_for(options, data)
+        if labelled is not None or review:
+            require_learner(recipe)
+        free_topics_wanted(recipe, seeds, unseeded, len(labelled.new_topics) if labelled else 0)
         config = replace(config, unseeded=unseeded, random_state=options.random_state)
-        guidance = replace(seen, seeds=seeds)
-        others = data.fingerprint, counts.rules, links_to_predict
+        guidance = replace(seen, seeds=seeds, labels=labelled)
+        others = data.fingerprint, counts.rules, links_to_predict, review
         return Job(
             fit_fingerprint(config, (recipe, resolved), data.dataset, guidance, *others),
             config,
@@ -115,6 +123,7 @@ class JobMaker:
             None if options.device == "auto" else options.device,
             # The last digits can change with the number of threads, so it must not follow the machine.
             options.threads or 1,
+            review,
         )
 
     def _benchmark(self, options: Options, declared: Declared) -> Benchmark:
@@ -162,6 +171,16 @@ def _seeds_for(
     unseeded = recipe.unseeded if options.unseeded is None else options.unseeded
     freed = topics - len(seeds.topics)
     return seeds, (unseeded if seeds.topics else freed) if unseeded == "auto" else unseeded + freed
+
+
+def _review_for(options: Options, data: Benchmark) -> SimulatedReview | None:
+    if not options.reviewed:
+        return None
+    if data.labels is None or options.labels:
+        raise SeedTopicError(
+            "`reviewed` takes its labels from label_column. Set that, and leave out `labels`."
+        )
+    return SimulatedReview(options.reviewed, options.review_round, options.wrong_labels, options.random_state)
 
 
 def _side_for(options: Options, recipe: Recipe, side: Guidance) -> tuple[Guidance, Pairs | None]:

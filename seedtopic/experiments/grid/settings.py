@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from seedtopic.errors import SeedTopicError, did_you_mean
 from seedtopic.experiments.recipes import shipped_configs
 
-SIDE_FILES = ("seeds", "links", "must_links", "word_vectors")
+SIDE_FILES = ("seeds", "labels", "links", "must_links", "word_vectors")
 _PATHS = ("documents", *SIDE_FILES, "config")
 _SECTIONS = ("axes", "variants", "report", "published", "metrics", "baseline", "search")
 Settings = dict[str, Any]
@@ -30,6 +30,7 @@ class Options(BaseModel):
     sheet: str | None = None
     separator: str | None = None
     seeds: str | None = None
+    labels: str | None = None
     links: str | None = None
     must_links: str | None = None
     word_vectors: str | None = None
@@ -49,6 +50,12 @@ class Options(BaseModel):
     skip_unusable_topics: bool = False
     held_out_links: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The share of the links that the fit does not see, and that the link metrics then use."""
+    reviewed: NonNegativeInt = 0
+    """A simulated user labels this many training documents from `label_column`. The scores leave them out."""
+    review_round: PositiveInt = 50
+    """The model is fitted again after so many."""
+    wrong_labels: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """The share of that user's labels that are wrong."""
     dev_share: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The share of the training rows that becomes the `dev` split, in documents that have none."""
 

@@ -15,6 +15,8 @@ import torch
 from seedtopic.core.assignments import assign
 from seedtopic.core.fitted import Fit
 from seedtopic.core.fitting import fit
+from seedtopic.core.guidance import Guidance
+from seedtopic.core.labelled import Labelled
 from seedtopic.core.monitor import Curves, Monitor
 from seedtopic.core.runtime import choose_device, limited_threads
 from seedtopic.core.storage import model_files, read_model
@@ -139,13 +141,30 @@ def _train(task: Task, device: torch.device, send: Send, watch: FileWatch) -> tu
     fitted = fit(
         job.config,
         job.data.dataset,
-        job.guidance,
+        _guidance(job, device),
         device=device,
         rows=job.data.training_rows,
         monitor=monitor,
         validate=dev.score if dev else None,
     )
     return fitted, time.perf_counter() - start
+
+
+def _guidance(job: Job, device: torch.device) -> Guidance:
+    """With the labels of the simulated user, if there is one."""
+    if job.review is None:
+        return job.guidance
+    dataset, rows = job.data.dataset, job.data.training_rows
+
+    def fit_with(labels: Labelled | None) -> Fit:
+        dev = job.data.held_out()
+        guidance = replace(job.guidance, labels=labels)
+        return fit(
+            job.config, dataset, guidance, device=device, rows=rows, validate=dev.score if dev else None
+        )
+
+    *_, labels = job.review.rounds(fit_with, dataset, job.data.labels or [], rows)
+    return replace(job.guidance, labels=labels)
 
 
 def _load(outcome: Outcome, device: torch.device) -> Fit:
