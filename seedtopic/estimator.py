@@ -210,7 +210,8 @@ class SeededTopicModel(TransformerMixin, BaseEstimator):
     def passage_table(self, X: Any, *, keep: Keep = ()) -> pa.Table:
         """The results for each passage, with its document's `id`, its `start` and `end`, and its `text`."""
         with limited_threads(self.threads):
-            return passage_table(self._require_fitted(), _dataset(X, None), keep)
+            fitted = self._require_fitted()
+            return passage_table(fitted, _dataset(X, fitted.provenance["columns"]), keep)
 
     def shares(
         self,

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from seedtopic.core.dataset import Dataset
-from seedtopic.core.names import name_key
+from seedtopic.core.names import find_name, name_key
 from seedtopic.core.text.tokenizer import as_strings
 
 Keep = Sequence[str]
@@ -23,14 +23,8 @@ def kept_columns(dataset: Dataset, keep: Keep) -> dict[str, pa.Array]:
 
 def without_texts(dataset: Dataset) -> list[str]:
     """The names of all columns but that of the documents themselves."""
-    texts = dataset.source.documents if dataset.source.columns is None else None
-    return [name for name, cells in dataset.columns.items() if not _are_texts(cells, texts)]
-
-
-def _are_texts(cells: Sequence[Any], texts: Sequence[Any] | None) -> bool:
-    """A missing value is passed over, since pandas' own cannot be compared."""
-    pairs = [] if texts is None else [(c, t) for c, t in zip(cells, texts, strict=True) if isinstance(t, str)]
-    return bool(pairs) and all(isinstance(cell, str) and cell == text for cell, text in pairs)
+    named = find_name(dataset.named_columns.get("text", "text"), dataset.columns)
+    return [name for name in dataset.columns if name != (named or find_name("text", dataset.columns))]
 
 
 def _are_ids(name: str, cells: Sequence[Any], dataset: Dataset) -> bool:

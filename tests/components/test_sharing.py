@@ -8,6 +8,7 @@ from torch.testing import assert_close
 from seedtopic.components.in_context import InContext, OtherPassages
 from seedtopic.components.leading import led_by
 from seedtopic.components.mixtures.words import WordMixture
+from seedtopic.components.models.seed_match import SeedMatch
 from seedtopic.components.refinements.anchored_em import AnchoredEm
 from seedtopic.components.roll_ups.context import ContextRollUp
 from seedtopic.components.splitters.cohesion import cohesion
@@ -15,6 +16,7 @@ from seedtopic.components.splitters.sentences import SentencePassages
 from seedtopic.components.supervision.refined import RefinedTargets
 from seedtopic.components.taggers.shares import ShareTagger
 from seedtopic.core.kinds import Shares
+from seedtopic.core.problem import Shape
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.tokenizer import as_strings, blank_markup, without_markup
 from support import as_sparse, make_problem
@@ -103,6 +105,14 @@ def test_one_round_of_the_word_mixture():
     first = float((kept[0] + 2) / (kept.sum() + 2))
     shares = mixture(as_sparse([[3, 1]]), probabilities, torch.ones(1, 2, dtype=torch.bool), table)
     assert_close(shares, torch.tensor([[first, 1 - first]]))
+
+
+def test_a_seed_counts_more_for_its_own_topic():
+    model = SeedMatch()
+    model.allocate(Shape(2, 2))
+    model.word_distributions.copy_(torch.tensor([[0.2, 0.6], [0.8, 0.4]]))
+    table = WordMixture(seed_weight=8.0).word_table(model, torch.tensor([[1.0, 0], [0, 0]]))
+    assert_close(table, torch.tensor([[3 / 4, 1 / 4], [2 / 3, 1 / 3]]))
 
 
 def test_the_main_topic_is_raised_only_as_far_as_needed():

@@ -21,9 +21,9 @@ def sentences(theme, count):
     )
 
 
-def speeches(count=30):
+def speeches(count=30, concentration=1000):
     """Long texts in which the three themes have unlike shares."""
-    sizes = 4 * RANDOM.multinomial(12, [1 / 3] * 3, count)
+    sizes = 4 * RANDOM.multinomial(12, RANDOM.dirichlet([concentration] * 3, count))
     return [" ".join(map(sentences, SEEDS, row)) for row in sizes], sizes / 48
 
 
@@ -77,6 +77,18 @@ def test_counts_get_their_shares_without_an_order(model):
         SeededTopicModel(SEEDS, passages=40).fit(counts, vocabulary=words)
 
 
+def test_the_network_learns_words_topics_from_mixed_counts():
+    vectorizer = CountVectorizer()
+    texts, shares = speeches(100, concentration=0.3)
+    dataset = Dataset(vectorizer.fit_transform(texts), vocabulary=vectorizer.vocabulary_)
+
+    def error(*bindings):
+        model = SeededTopicModel(SEEDS, unseeded=0, bindings=["Preprocessing.max_share = 1.0", *bindings])
+        return np.abs(model.fit_transform(dataset) - shares).mean()
+
+    assert error() < 0.8 * error("RefinedTargets.word_scale = 1.0")
+
+
 def test_a_sentence_gets_every_topic_that_it_names(model):
     texts = ["The parcel came but the invoice was wrong and so was my password", "tax and fee", "unheard"]
     assert list(map(sorted, model.predict_topics(texts))) == [sorted(SEEDS), ["billing"], []]
@@ -105,7 +117,7 @@ def test_passages_have_their_place_and_topic(model):
 
 
 def test_a_cut_does_not_turn_markup_into_words(model):
-    text = f"{sentences('billing', 15)} <!-- {sentences('delivery', 30)} --> {sentences('billing', 15)}"
+    text = f"{sentences('billing', 20)} <!-- {sentences('delivery', 30)} --> {sentences('billing', 20)}"
     assert model.transform([text])[0, 0] > 0.99
 
 

@@ -117,6 +117,11 @@ def test_names_stay_text_in_the_picture(counter, tmp_path):
     assert "'=1+1" in {row["group"] for row in read_csv(tmp_path / "s.csv")}
 
 
+def test_a_placeholder_date_can_be_drawn(counter):
+    shares = counter.shares(TEXTS, ["2021", "2022", "2023", "2024", "9999-12-31"], every="year")
+    assert "9999 (1)" in shares._repr_svg_()
+
+
 def test_wrong_arguments_are_named(counter):
     for options, message in [
         ({"by": "party"}, "the column 'party'"),

@@ -46,7 +46,9 @@ def _drawn(groups: Groups, topics: Sequence[str], estimates: Estimates, caption:
     notes = [caption]
     shown = _largest(groups.sizes @ estimates.share, _MOST_TOPICS, "topics", notes)
     places = groups.places or []
-    is_line = len(places) >= _FEWEST_FOR_A_LINE
+    # A database's 0001-01-01 or 9999-12-31 leaves no room for an axis.
+    is_off_scale = any(isinstance(place, date) and not 500 < place.year < 9000 for place in places)
+    is_line = len(places) >= _FEWEST_FOR_A_LINE and not is_off_scale
     rows = np.arange(len(places)) if is_line else _largest(groups.sizes, _MOST_GROUPS, "groups", notes)
     is_tiny = groups.sizes[rows, None] <= 2
     notes += ["A group of one or two documents says little, and its interval is only in the table."] * bool(
@@ -98,7 +100,8 @@ def _line(axes: Any, places: Sequence[Any], share: Any, low: Any, high: Any) -> 
     axes.fill_between(places, low, high, color=_COLOUR, alpha=0.2, linewidth=0)
     axes.plot(places, share, color=_COLOUR, linewidth=1.2, marker="." if len(places) < 40 else None)
     # The wide interval of one small group must not flatten the line.
-    axes.set_ylim(0, 1.08 * max(share.max(), np.median(high), 0.01))
+    usual_top = np.minimum(high, share + 2 * np.median(high - share))
+    axes.set_ylim(0, 1.08 * max(usual_top.max(), 0.01))
     axes.yaxis.set_major_formatter(_percent)
     if isinstance(places[0], date):
         locator = dates.AutoDateLocator(minticks=2, maxticks=6)
