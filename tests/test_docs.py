@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from seedtopic import Dataset, SeededTopicModel, estimator
+from seedtopic import Dataset, SeededTopicModel, estimator, read_documents
 from seedtopic.experiments.grid.plan import read_plan
 from support import QUICK, SEEDS, blocks, planted, read_csv
 
@@ -59,6 +59,12 @@ def test_the_tutorial(run, tmp_path):
         "address.*misled: more went to <bdi>delivery", (tmp_path / "first/report.html").read_text("utf-8")
     )
     assert [row["topic"] for row in read_csv(tmp_path / "sorted.csv")] == ["billing", "app", "delivery", ""]
+
+    helpdesk = read_documents("examples/helpdesk.csv")
+    accuracy = SeededTopicModel.load("corrected").audit(helpdesk, "examples/helpdesk-audit.csv").accuracy
+    assert accuracy.value == pytest.approx(0.85, abs=0.05)
+    app = {row["group"]: row for row in read_csv(tmp_path / "months.csv") if row["topic"] == "app"}
+    assert float(app["2025-03"]["low"]) > float(app["2025-01"]["high"])
 
 
 def test_the_grid(run, tmp_path):

@@ -41,7 +41,11 @@ def documents_named(rows: Sequence[LabelRow], dataset: Dataset) -> list[int]:
         raise SeedTopicError(
             f"Labels name ids that several documents have: {quoted(shared)}. Make ids unique."
         )
-    changed = [str(row.id) for row, [at] in zip(rows, found, strict=True) if not finder.agrees(row, at)]
+    changed = [
+        str(row.id)
+        for row, [at] in zip(rows, found, strict=True)
+        if _differ(row.text, dataset.source.text(at))
+    ]
     if 2 * len(changed) > len(rows):
         raise SeedTopicError(
             f"The texts beside the ids {quoted(changed)} are not those of these documents. "
@@ -60,15 +64,12 @@ class _Finder:
     def candidates(self, row: LabelRow) -> list[int]:
         id = str(row.id).strip()
         named = self._by_id.get(id) or self._by_plain_id.get(_plain_id(id), [])
-        if not _gist(row.text or ""):
+        if not (gist := _gist(row.text or "")):
             return named
-        if agreeing := [at for at in named if self.agrees(row, at)]:
+        if agreeing := [at for at in named if _gist(self._source.text(at)) == gist]:
             return agreeing
-        copies = self._by_gist.get(hash(_gist(row.text or "")), [])
+        copies = self._by_gist.get(hash(gist), [])
         return ([at for at in copies if _plain_id(self._ids[at]) == _plain_id(id)] or copies)[:1] or named
-
-    def agrees(self, row: LabelRow, document: int) -> bool:
-        return _gist(row.text or "") in ("", _gist(self._source.text(document)))
 
     @cached_property
     def _by_plain_id(self) -> dict[object, list[int]]:
@@ -94,6 +95,14 @@ def _plain_id(id: str) -> str:
 def _gist(text: str) -> str:
     """What a spreadsheet leaves as it is."""
     return re.sub(r"[\W_]+", "", text[:SHOWN_CHARACTERS]).casefold()
+
+
+def _differ(shown: str | None, text: str) -> bool:
+    """Only ASCII counts, since Excel garbles other letters in a CSV file."""
+    first, second = (
+        re.sub(r"[^a-zA-Z0-9]+", "", part[:SHOWN_CHARACTERS]).lower() for part in (shown or "", text)
+    )
+    return not second.startswith(first)
 
 
 def topics_named(cells: Iterable[str], known: Collection[str]) -> tuple[dict[str, Topics], list[str]]:

@@ -54,6 +54,16 @@ def test_ids_that_a_spreadsheet_changed_are_found_by_their_texts(tmp_path):
     assert labelled(tmp_path / "labels.csv") == dict(enumerate(expected))
 
 
+def test_a_list_names_the_main_topic_first():
+    assert labelled({"7": ["login", "billing"], "007": [], "1-2": None}) == {0: (), 1: ("login", "billing")}
+
+
+@pytest.mark.parametrize("text", ["sechste GrÃ¶ÃŸe", "sechste Gr??e", "sechste"])
+def test_a_garbled_or_shortened_text_leaves_it_to_the_id(text, tmp_path):
+    (file := tmp_path / "labels.csv").write_text(f"id,text,topic\n-x,{text},login\n", "utf-8-sig")
+    assert labelled(file) == {5: ("login",)}
+
+
 def test_labels_for_other_documents_are_refused(tmp_path):
     (file := tmp_path / "labels.csv").write_text("id,text,topic\n1,an old ticket,login\n2,another,login\n")
     with pytest.raises(SeedTopicError, match="texts beside the ids '1', '2' are not those"):

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from seedtopic.core.files.columns import Column
@@ -43,7 +44,7 @@ def label_rows(labels: Any) -> list[LabelRow]:
         return _table_rows(labels)
     if hasattr(labels, "items"):
         pairs = list(labels.items())
-        topics = as_labels([topic for _, topic in pairs], len(pairs))
+        topics = _as_cells([topic for _, topic in pairs])
         return [LabelRow(topic.strip(), id) for topic, (id, _) in zip(topics, pairs, strict=True)]
     if isinstance(labels, list | tuple) and all(map(_is_source, labels)):
         return [row for source in labels for row in label_rows(source)]
@@ -70,7 +71,7 @@ def write_labels(labels: Mapping[Any, Any] | pa.Table, path: str | Path, *, over
     Even with `overwrite`, a table that is still to be filled in never replaces a file that holds labels.
     """
     if isinstance(labels, Mapping):
-        topics = [topic if isinstance(topic, str) else "; ".join(topic or ()) for topic in labels.values()]
+        topics = _as_cells(list(labels.values()))
         labels = pa.table({"id": as_strings(list(map(str, labels))), "topic": as_strings(topics)})
     elif not any(row.topic for row in label_rows(labels)):
         require_no_labels(Path(path))
@@ -96,6 +97,14 @@ def to_fill_in(ids: Sequence[str], texts: Sequence[str], **others: Sequence[str]
     return pa.table({name: as_strings(list(cells)) for name, cells in columns.items()})
 
 
+def _as_cells(values: list[Any]) -> list[str]:
+    """A list keeps its order, since its first topic is the main one."""
+    joined = [
+        "; ".join(map(str, v)) if isinstance(v, list | tuple | np.ndarray) and len(v) else v for v in values
+    ]
+    return as_labels(joined, len(joined))
+
+
 def _is_source(labels: Any) -> bool:
     if isinstance(labels, str):  # a list of topics is no list of files
         return bool(Path(labels).suffix) or Path(labels).is_dir()
@@ -110,5 +119,5 @@ def _table_rows(table: Any) -> list[LabelRow]:
         at = column.position_in(names)
         if at is None and column.required:
             raise SeedTopicError(f"In the table of labels, {column.missing_from(names)}")
-        found.append([None] * len(table) if at is None else as_labels(columns[at], len(table)))
+        found.append([None] * len(table) if at is None else _as_cells(columns[at]))
     return [LabelRow((topic or "").strip(), *others) for topic, *others in zip(*found, strict=True)]
