@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from seedtopic.core.assignments import Assignments, Status
+from seedtopic.core.dataset import Dataset
 from seedtopic.core.fitted import Fit
 from seedtopic.core.text.counting import rename_columns
 from seedtopic.core.text.literals import Literals
@@ -53,6 +54,8 @@ class Reasons(NamedTuple):
     deciding: list[str]
     seeds: list[str]
     """Those of its topic's seeds that the document holds."""
+    is_labelled: bool = False
+    """Then its label decided, and no word did."""
 
     @property
     def marks(self) -> dict[str, str]:
@@ -72,6 +75,8 @@ class Reasoner:
         if self._assignments.status[row] != Status.OK:
             return Reasons([], [])
         fitted, topic = self._fitted, int(self._assignments.probabilities[row].argmax())
+        if len(fitted.known_labels.among(Dataset([self._counts.source.text(row)])).rows):
+            return Reasons([], [], is_labelled=True)
         document = rename_columns(
             self._counts.matrix, self._columns, len(fitted.vocabulary), slice(row, row + 1)
         )

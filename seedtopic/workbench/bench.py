@@ -72,6 +72,7 @@ class Bench:
             self._require_revision(revision)
             before = self.state.work
             if (after := change(before)) != before:
+                after.require_readable()
                 self.folder.save(after)
                 self._earlier.append((description, before))
                 self._adopt(after)

@@ -16,19 +16,21 @@ class Charts:
     """Those whose figures are shown: all, or else the largest."""
     along: list[float]
     """For a line, where each group lies, from 0 to 100. It is empty where bars suit the groups."""
-    top: float
-    """The share at the end of the scale, which all topics have in common."""
+    tops: list[float]
+    """For each topic, the share at the end of its scale."""
 
 
 def share_charts(shares: GroupShares) -> Charts:
-    groups, estimates = shares.groups, shares.estimates
-    shown = np.sort(np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS])
+    groups, (share, _, high) = shares.groups, shares.estimates
+    shown = np.sort(np.argsort(-groups.sizes, kind="stable")[:_MOST_GROUPS]).tolist()
     places = np.array(
         [place.toordinal() if isinstance(place, date) else place for place in groups.places or ()]
     )
-    if not (_FEWEST_POINTS <= len(places) <= _MOST_POINTS and np.ptp(places)):
-        return Charts(shown.tolist(), [], max(float(estimates.high[shown].max()), 0.01))
-    along = 100 * (places - places[0]) / np.ptp(places)
-    # The wide interval of one small group must not flatten the lines.
-    top = max(estimates.share[: len(places)].max(), np.median(estimates.high, axis=0).max(), 0.01)
-    return Charts(shown.tolist(), along.tolist(), min(float(np.ceil(10 * top) / 10), 1))
+    along = []
+    if _FEWEST_POINTS <= len(places) <= _MOST_POINTS and np.ptp(places):
+        along = (100 * (places - places[0]) / np.ptp(places)).tolist()
+    # The wide interval of one small group must not flatten the others.
+    tops = np.maximum(share[slice(None) if along else shown].max(axis=0), np.median(high, axis=0))
+    if len(groups.names) == 1:  # the topics are then compared with each other
+        tops[:] = tops.max()
+    return Charts(shown, along, (np.ceil(20 * tops).clip(1, 20) / 20).tolist())

@@ -35,7 +35,7 @@ def _made(name: str, scratch: Path) -> Path:
     match name:
         case "documents.csv":
             write_csv(result.assignments.tables(), file)
-        case "documents.xlsx":
+        case "with-your-columns.xlsx" | "with-your-columns.csv":
             write_table(result.assignments.table(keep="all"), file)
         case "topics.csv":
             write_csv([topic_table(result.assignments.fit)], file)

@@ -45,5 +45,5 @@ def listing(state: State, search: TextSearch, filters: Mapping[str, str], page: 
     pages = max(1, math.ceil(len(rows) / PAGE_SIZE))
     page = min(max(page, 1), pages)
     shown = rows[(page - 1) * PAGE_SIZE : page * PAGE_SIZE].tolist()
-    quotes = {row: result.quoter.quote(row, searched=search_terms(query)) for row in shown}
+    quotes = {row: result.quote(row, searched=tuple(search_terms(query))) for row in shown}
     return Listing(len(rows), page, pages, quotes)

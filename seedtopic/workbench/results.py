@@ -1,7 +1,8 @@
 """Fit the user's work, and hold all that the page shows of one fit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,14 @@ from seedtopic.core.dataset import Dataset
 from seedtopic.estimator import SeededTopicModel
 from seedtopic.evaluation.drift import diagnose
 from seedtopic.evaluation.report.overview import Overview, Topic, overview
-from seedtopic.evaluation.report.quotes import Quoter
+from seedtopic.evaluation.report.quotes import Quote, Quoter
 from seedtopic.evaluation.suggestions import further_words
 from seedtopic.workbench.notices import collected_warnings
 from seedtopic.workbench.tables import labels_table
 from seedtopic.workbench.work import Work
 
 _MOST_CLUSTERS, _DOCUMENTS_PER_CLUSTER = 12, 15
+_KEPT_QUOTES = 100
 _SUGGESTED_WORDS, _DOCUMENTS_FOR_SUGGESTIONS = 8, 30_000
 
 
@@ -31,8 +33,9 @@ class Result:
     notices: list[str]
 
     @cached_property
-    def quoter(self) -> Quoter:
-        return Quoter(self.assignments)
+    def quote(self) -> Callable[..., Quote]:
+        """`Quoter.quote`. A view is rendered again at each edit, which must not slow the refit."""
+        return lru_cache(_KEPT_QUOTES)(Quoter(self.assignments).quote)
 
     @cached_property
     def positions(self) -> NDArray[np.intp]:

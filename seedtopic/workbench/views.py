@@ -40,9 +40,7 @@ def documents() -> str:
 @views.get("/document")
 def document() -> str:
     state, row = bench().state, asked_row()
-    return _view(
-        "document", state, row=row, quote=state.result and state.result.quoter.quote(row, whole=True)
-    )
+    return _view("document", state, row=row, quote=state.result and state.result.quote(row, whole=True))
 
 
 @views.get("/review")
@@ -51,7 +49,7 @@ def review() -> str:
     place = _place_among({row: state.work.labels.get(row) for row in state.queue})
     quote = None
     if state.result and place["row"] is not None:
-        quote = state.result.quoter.quote(place["row"], whole=True)
+        quote = state.result.quote(place["row"], whole=True)
     return _view("review", state, place=place, quote=quote)
 
 

@@ -38,6 +38,21 @@ class Work:
         """As in a labels file."""
         return "" if label is None else "; ".join(label) or with_other(self.topics)[-1]
 
+    def require_readable(self) -> None:
+        """Refuse names that the saved files could not tell apart, or the work could not be resumed."""
+        labels = set(self.labels.values())
+        answers = {drawn.answer for drawn in self.sample.values() if drawn.answer is not None}
+        for given, known in ((labels, list(self.seeds)), (answers, self.topics)):
+            cells = {self.label_text(label): label for label in given}
+            try:
+                is_faithful = topics_named(cells, known)[0] == cells
+            except SeedTopicError:
+                is_faithful = False
+            if not is_faithful:
+                raise SeedTopicError(
+                    "This name is too like one that your labels or your audit use. Choose another."
+                )
+
     def with_topic(self, name: str, typed: str) -> "Work":
         self._require_unused(name)
         return self._with_seeds(self.seeds | {name: _seeds_in(typed)})

@@ -103,6 +103,7 @@ def test_both_pages_agree_with_documents_csv(start, visit, browser, tmp_path):
 
     add_seed(open_topic(page, "login"), "tulip, rose, soil, hedge, lawn")
     after = read_csv(download(show(page, "Download"), "documents.csv", tmp_path))
+    show(page, "Topics")
     old, new = ([row["topic"] if row["topic"] in SHARED else "" for row in some] for some in (rows, after))
     moves = Counter(pair for pair in zip(old, new, strict=True) if pair[0] != pair[1])
     assert figures(page.locator("#changes")) == [

@@ -35,7 +35,8 @@ def label_truly(page, count):
 
 
 def test_reading_searching_and_filtering(start, visit):
-    page = show(visit(start()), "Documents")
+    page = show(visit(f"{start()}#document?row=999"), "Documents")
+    expect(page.locator("#message")).to_contain_text("from 0 to 239")
     expect(page.locator("#total")).to_have_text("240 documents")
     page.keyboard.press("ArrowRight")
     expect(page.locator(".document .id")).to_have_text([f"d{row}" for row in range(20, 40)])
@@ -207,6 +208,7 @@ def test_markup_stays_text_in_every_view_on_a_phone(start, visit, tmp_path):
     with editing(page):
         show(page, "Documents").locator(".document select").nth(2).select_option(name)
     expect(page.locator(".document").nth(2).locator(".text")).to_contain_text(MARKUP)
+    expect(page.locator(".document cite").nth(2)).to_contain_text("its topic comes from a label")
     assert read_csv(tmp_path / "out/labels.csv")[0]["topic"] == f"'{name}"
     show(page, "Review").keyboard.press("n")
     expect(page.locator(".answers bdi").nth(2)).to_have_text(name)

@@ -105,6 +105,13 @@ def test_labels_follow_their_topic_even_through_a_crash_between_files(start, tmp
     assert [(row["id"], row["topic"]) for row in read_csv(out / "labels.csv")] == [("d1", "billing")]
 
 
+def test_a_name_that_would_stop_the_work_from_resuming_is_refused(start):
+    address = start()
+    assert label(address, 3, "garden")[0] == 200
+    assert "too like" in ask(address, "/do/add-topic", {"name": "gardens", "seeds": "tulip"})[1]
+    assert ask(address, "/do/add-seeds", {"topic": "garden", "seeds": "tulip"})[0] == 200
+
+
 def test_an_audit_resumes(start, tmp_path):
     address, file = start(), tmp_path / "out/audit.csv"
     ask(address, "/do/draw-sample", {"count": 10, "revision": 0})
@@ -130,7 +137,8 @@ def test_a_download_is_never_of_an_older_fit(start):
     address = start()
     ask(address, "/do/rename-topic", {"topic": "login", "name": "access"})
     assert "p_access" in ask(address, "/download/documents.csv")[1]
-    assert ask(address, "/download/documents.xlsx")[1].startswith("PK")
+    assert ",topics,text,team,date\n" in ask(address, "/download/with-your-columns.csv")[1]
+    assert ask(address, "/download/with-your-columns.xlsx")[1].startswith("PK")
     ask(address, "/do/add-topic", {"name": "absent", "seeds": "zebra"})
     assert "no result for your latest edit" in ask(address, "/download/documents.csv")[1]
 

@@ -31,9 +31,11 @@ class Quote:
     topic: str | None
     confidence: float
     deciding: list[str]
-    runner_up: str | None
+    runner_up: int | None
+    """A topic's position."""
     runner_up_share: float
     """Of the document's words."""
+    is_labelled: bool = False
 
 
 class Quoter:
@@ -55,8 +57,9 @@ class Quoter:
             names[main[0]],
             float(answers.probabilities[row].max()),
             reasons.deciding,
-            names[second] if second >= 0 else None,
+            int(second) if second >= 0 else None,
             float(answers.proportions[row, second]),
+            reasons.is_labelled,
         )
 
 

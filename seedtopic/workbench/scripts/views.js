@@ -10,8 +10,7 @@ let isNewPlace = true;
 
 export const refresh = oneAtATime(async () => {
   const asked = location.hash;
-  const path = (asked.slice(1) || "topics").replace(/^topic-(\d+)$/, "topic?position=$1");
-  const html = await get(`/view/${path}`);
+  const html = await get(`/view/${viewNamedBy(asked)}`);
   if (asked !== location.hash) return;
   if (isNewPlace) app.querySelector("main")?.remove();
   patch(app, html);
@@ -30,9 +29,21 @@ export function go(route) {
   return arrive();
 }
 
-function arrive() {
+// The views that the report shares link to a topic by its position.
+function viewNamedBy(hash) {
+  const route = hash.slice(1).replace(/^topic-(\d+)$/, "topic?position=$1");
+  return /^[a-z]+(\?|$)/.test(route) ? route : "topics";
+}
+
+async function arrive() {
   isNewPlace = true;
-  return refresh().catch(complain);
+  try {
+    await refresh();
+  } catch (error) {
+    complain(error);
+    // A mistyped address must not leave the page blank.
+    if (!shownVersion() && location.hash !== "#topics") await go("#topics");
+  }
 }
 
 // Refits, and edits in other tabs. A hidden tab asks nothing, since a browser has few connections.
