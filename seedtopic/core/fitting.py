@@ -20,7 +20,13 @@ from seedtopic.core.familiarity import Familiarity
 from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
 from seedtopic.core.kinds.base import History
-from seedtopic.core.label_learning import corrected, labels_to_learn, seed_revision, with_labelled
+from seedtopic.core.label_learning import (
+    corrected,
+    examples_among,
+    labels_to_learn,
+    seed_revision,
+    with_labelled,
+)
 from seedtopic.core.labelled import KnownLabels
 from seedtopic.core.monitor import Monitor, Score
 from seedtopic.core.passages import Splitting, split
@@ -130,6 +136,7 @@ def fit(
             language=counts.rules.language,
             owners=torch.as_tensor(owners[chosen], device=device) if splitting.in_training else None,
             vouched=range(len(seeds.topics)) if wanted == 0 else (),
+            examples=examples_among(owners[chosen], labelled, seeds, device) if labelled else None,
             monitor=monitor,
             **declared.inputs(dataset, owners[chosen], config.files),
             **_tensors(
@@ -149,7 +156,7 @@ def fit(
         with torch.enable_grad():
             history = model.fit(problem)
         if labelled:
-            model = corrected(recipe, model, problem, owners[chosen], labelled)
+            model = corrected(recipe, model, problem, labelled)
         provenance["validation"] = monitor.validation
         return as_fit(history)
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from seedtopic.core.kinds import Beliefs, Correction, Examples, Model
+from seedtopic.core.kinds import Beliefs, Correction, Model
 from seedtopic.core.labelled import Labelled, topic_flags
-from seedtopic.core.problem import Problem
+from seedtopic.core.problem import Examples, Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.seeds import Revision, Seeds
 from seedtopic.core.text.counting import Counts
@@ -58,15 +58,17 @@ def with_labelled(chosen: Rows, owners: Rows, labelled: Labelled) -> Rows:
     return np.append(chosen, np.setdiff1d(np.flatnonzero(np.isin(owners, labelled.rows)), chosen))
 
 
-@torch.no_grad()
-def corrected(recipe: Recipe, model: Model, problem: Problem, owners: Rows, labelled: Labelled) -> Correction:
-    """`owners` has the document of each row of the problem."""
-    assert recipe.correction is not None
+def examples_among(owners: Rows, labelled: Labelled, seeds: Seeds, device: torch.device) -> Examples:
+    """`owners` has the document of each row of a corpus."""
     rows = np.flatnonzero(np.isin(owners, labelled.rows))
     places = np.searchsorted(labelled.rows, owners[rows])
-    flags = topic_flags(labelled.topics, problem.seeded_names)
-    arrays = rows, flags[places], np.bincount(places)[places]
-    examples = Examples(*(torch.as_tensor(array, device=problem.corpus.device) for array in arrays))
-    recipe.correction.correct(model.eval(), problem, examples, bool(flags[:, -1].any()))
+    arrays = rows, topic_flags(labelled.topics, list(seeds.topics))[places], np.bincount(places)[places]
+    return Examples(*(torch.as_tensor(array, device=device) for array in arrays))
+
+
+@torch.no_grad()
+def corrected(recipe: Recipe, model: Model, problem: Problem, labelled: Labelled) -> Correction:
+    assert recipe.correction is not None
+    recipe.correction.correct(model.eval(), problem, needs_free=() in labelled.topics)
     logger.info("Learned from %s labelled documents", f"{len(labelled):,}")
     return recipe.correction

@@ -1,4 +1,4 @@
-"""What a model is fitted to. It holds no labels."""
+"""What a model is fitted to. Its only labels are those that the user gave as guidance."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +19,16 @@ from seedtopic.errors import SeedTopicError
 class Shape(NamedTuple):
     words: int
     topics: int
+
+
+class Examples(NamedTuple):
+    """The N rows of a corpus that have a label."""
+
+    rows: Tensor
+    flags: Tensor
+    """N x (named topics + 1): the topics of the row's document. The last stands for none of them."""
+    pieces: Tensor
+    """N: how many rows its document has. Over 1, the row is a passage."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +57,7 @@ class Problem:
     """Where the rows are passages, a number for the document of each."""
     vouched: Sequence[int] = ()
     """The seeded topics that are known to be real, however rarely their seeds occur."""
+    examples: Examples | None = None
     survey: Tensor | None = None
     """Documents x topics: logits from the search for free topics, if that has settled who lies outside."""
     weights: Tensor | None = None

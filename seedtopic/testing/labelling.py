@@ -1,5 +1,7 @@
 """Contracts for the kinds that learn from labels, and choose what to label."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
@@ -7,7 +9,7 @@ from seedtopic.components.tallies import proportions_of
 from seedtopic.core import kinds
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.labelled import Labelled
-from seedtopic.core.problem import Problem
+from seedtopic.core.problem import Examples, Problem
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.rules import TextRules
 from seedtopic.registry import lookup
@@ -30,8 +32,8 @@ def _correction(correction: kinds.Correction, problem: Problem) -> None:
     model.allocate(problem.shape)
     model.fit(problem)
     wanted, rows = themes_of(problem).masked_fill(themes_of(problem) == 2, 3), torch.arange(45)
-    examples = kinds.Examples(rows, torch.eye(4, dtype=torch.bool)[wanted[rows]], torch.ones_like(rows))
-    correction.correct(model.eval(), problem, examples, needs_free=True)
+    examples = Examples(rows, torch.eye(4, dtype=torch.bool)[wanted[rows]], torch.ones_like(rows))
+    correction.correct(model.eval(), replace(problem, examples=examples), needs_free=True)
     proportions = proportions_of(correction.eval(), problem.corpus)
     assert_shape("its proportions", proportions, (60, 4), "B x K, with a free topic for the label other")
     assert_distributions(proportions, 1, "its proportions")

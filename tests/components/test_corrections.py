@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,12 +9,16 @@ from sklearn.feature_extraction.text import CountVectorizer
 from seedtopic import Dataset
 from seedtopic.components.corrections.kernel import solve_logistic
 from seedtopic.components.corrections.wording import wording_counts
+from seedtopic.components.refinements.anchored_em import AnchoredEm
+from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.reseedings.evidence import SeedsByEvidence
 from seedtopic.components.reviews.close_calls import CloseCalls
-from seedtopic.core.kinds import Pool
+from seedtopic.core.kinds import Pool, Strengths
 from seedtopic.core.labelled import Labelled
+from seedtopic.core.problem import Examples
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.rules import TextRules
+from support import make_problem
 
 
 @pytest.mark.parametrize("scale", [0.1, 3, 30])
@@ -65,3 +71,18 @@ def test_close_calls_prefers_doubt_and_reach_and_sees_a_small_topic():
     probabilities[7] = 0.55, 0.45
     chosen = CloseCalls()(Pool(probabilities, counts, counts[:0]), 2, np.random.default_rng(0))
     assert chosen.tolist() == [7, 21]
+
+
+def test_labelled_documents_hold_the_refinement_to_their_topics():
+    flags = torch.tensor([[0, 1, 0], [0, 0, 1], [1, 1, 0]], dtype=torch.bool)
+    examples = Examples(torch.tensor([2, 0, 1]), flags, pieces=torch.tensor([1, 2, 8]))
+    logits = torch.tensor([1.0, 3, 2, 6]).log().expand(3, 4)
+    expected = [[0, 4, 0, 0], [0, 0, 0.5, 1.5], [0.25, 0.75, 0, 0]]
+    assert Anchors().labelled_beliefs(examples, logits).numpy() == pytest.approx(np.array(expected))
+
+    # Two documents hold a seed each. The third holds none, and shares a word with the fourth.
+    problem = make_problem([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 1, 0]], np.eye(4, 2))
+    for topic in (0, 1):
+        examples = Examples(torch.tensor([2]), torch.eye(3, dtype=torch.bool)[[topic]], torch.ones(1))
+        refined = AnchoredEm()(replace(problem, examples=examples), Strengths(4, 0.6, 0.17, 0))
+        assert refined.logits[3].argmax() == topic

@@ -13,8 +13,8 @@ from seedtopic.components.corrections.wording import WordingLayer
 from seedtopic.components.layers import TfidfLayer
 from seedtopic.components.tallies import proportions_of, topic_words
 from seedtopic.core.corpus import normalize
-from seedtopic.core.kinds import Correction, Embedder, Examples
-from seedtopic.core.problem import Problem, Shape
+from seedtopic.core.kinds import Correction, Embedder
+from seedtopic.core.problem import Examples, Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.registry import register
 from seedtopic.registry.arguments import Share
@@ -42,12 +42,12 @@ class KernelCorrection(Correction):
 
     def __init__(
         self,
-        wording: NonNegativeFloat = 10.0,
-        spelling: NonNegativeFloat = 10.0,
-        vectors: NonNegativeFloat = 12.0,
-        bias: NonNegativeFloat = 0.3,
+        wording: NonNegativeFloat = 40.0,
+        spelling: NonNegativeFloat = 25.0,
+        vectors: NonNegativeFloat = 20.0,
+        bias: NonNegativeFloat = 0.5,
         floor: PositiveFloat = 0.03,
-        balance: Share = 0.7,
+        balance: Share = 1.0,
         shared: Share = 0.5,
         embedder: Embedder | None = None,
     ) -> None:

@@ -1,10 +1,12 @@
 """Where the rounds start, and what holds them to the seeds."""
 
+import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
 
 from seedtopic.components.refinements.evidence import SeedEvidence
 from seedtopic.core.corpus import normalize
+from seedtopic.core.problem import Examples
 from seedtopic.registry import register
 
 
@@ -16,7 +18,7 @@ class Anchors:
     seed goes to each topic in proportion to place ^ -`shared_order`. A document counts more there by (its
     number of seeds * their tf-idf) ^ `agreement`. In each round's pull a seed weighs place ^ -`pull_order`.
     The pull is log(1 + the topic's share of the document's seeds / `floor`), times their relative tf-idf to
-    the power `growth`.
+    the power `growth`. A labelled document is held to its topics, and counts as `label_weight` documents.
     """
 
     def __init__(
@@ -29,6 +31,7 @@ class Anchors:
         pull_order: NonNegativeFloat = 0.7,
         floor: PositiveFloat = 0.05,
         growth: PositiveFloat = 0.8,
+        label_weight: PositiveFloat = 4.0,
     ) -> None:
         self.order = order
         self.rarity = rarity
@@ -38,6 +41,7 @@ class Anchors:
         self.pull_order = pull_order
         self.floor = floor
         self.growth = growth
+        self.label_weight = label_weight
 
     def first_beliefs(self, seeds: SeedEvidence) -> Tensor:
         """Documents x topics. A document without seeds has none, unless a free topic starts from it."""
@@ -58,6 +62,13 @@ class Anchors:
         total = evidence.sum(1, keepdim=True)
         relative_total = total * total.count_nonzero() / total.sum().clamp_min(1e-30)
         return (normalize(evidence, 1) / self.floor).log1p() * relative_total**self.growth
+
+    def labelled_beliefs(self, examples: Examples, logits: Tensor) -> Tensor:
+        """Examples x topics. The passages of a document share its weight, down to that of any other."""
+        seeded = examples.flags.shape[1] - 1
+        columns = torch.arange(logits.shape[1], device=logits.device).clamp_max(seeded)
+        beliefs = logits[examples.rows].masked_fill(~examples.flags[:, columns], -torch.inf).softmax(1)
+        return beliefs.nan_to_num() * (self.label_weight / examples.pieces[:, None]).clamp_min(1)
 
 
 def _relative(table: Tensor) -> Tensor:

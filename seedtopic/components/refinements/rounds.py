@@ -30,6 +30,7 @@ class Rounds:
         self._smoothing = strengths.smoothing
         self._weights = 1.0 if problem.weights is None else problem.weights[:, None]
         self._pull = (strengths.anchor * anchors.pull(self.seeds)).masked_fill_(problem.ruled_out, _RULED_OUT)
+        self._anchors = anchors
         self._first_beliefs = anchors.first_beliefs(self.seeds)
         self._word_mass = problem.corpus.tfidf.T.row_sums()[:, None]
         self._limits = rare.limits(self.seeds)
@@ -81,6 +82,8 @@ class Rounds:
         for topic, limit in self._limits.items():
             hold_to(limit, topic, refined.logits, self.seeds)
         self.beliefs = refined.logits.softmax(1).mul_(self._weights)
+        if (examples := self.problem.examples) is not None:
+            self.beliefs[examples.rows] = self._anchors.labelled_beliefs(examples, refined.logits)
         self.recall = self.seeds.recall(self.beliefs)
 
 

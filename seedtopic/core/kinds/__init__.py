@@ -5,7 +5,7 @@ E embedding width.
 """
 
 from seedtopic.core.kinds.base import Component, Model, Ranking
-from seedtopic.core.kinds.labelling import Beliefs, Correction, Examples, Pool, Reseeding, ReviewStrategy
+from seedtopic.core.kinds.labelling import Beliefs, Correction, Pool, Reseeding, ReviewStrategy
 from seedtopic.core.kinds.network import Decoder, DocumentEncoder, Encoding, Network, Posterior, WordEncoder
 from seedtopic.core.kinds.objective import Augmentation, LossSource, Regularizer, Supervision, Targets
 from seedtopic.core.kinds.refining import (
@@ -34,7 +34,6 @@ __all__ = [
     "DocumentEncoder",
     "Embedder",
     "Encoding",
-    "Examples",
     "FreeTopics",
     "LossSource",
     "Mixture",

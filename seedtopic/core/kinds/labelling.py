@@ -15,7 +15,7 @@ from torch import Tensor
 
 from seedtopic.core.kinds.base import Component, History, Model
 from seedtopic.core.labelled import Labelled
-from seedtopic.core.problem import Problem, Shape
+from seedtopic.core.problem import Examples, Problem, Shape
 from seedtopic.core.seeds import Revision, Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
@@ -32,16 +32,6 @@ class Reseeding(Component):
         """`counts` has a row for every document. A topic without a seed of its own must be given words."""
 
 
-class Examples(NamedTuple):
-    """The N rows of a corpus that have a label."""
-
-    rows: Tensor
-    flags: Tensor
-    """N x (named topics + 1): the topics of the row's document. The last stands for none of them."""
-    pieces: Tensor
-    """N: how many rows its document has. Over 1, the row is a passage."""
-
-
 class Correction(Model):
     """A fitted model, with answers that labelled documents have corrected. It has the same topics.
 
@@ -54,8 +44,10 @@ class Correction(Model):
     named_topics: int
     word_distributions: Tensor
 
-    def correct(self, model: Model, problem: Problem, examples: Examples, needs_free: bool) -> None:
+    def correct(self, model: Model, problem: Problem, needs_free: bool) -> None:
         """`model` has been fitted to this problem, whose corpus also has its texts."""
+        examples = problem.examples
+        assert examples is not None
         self.base, self.base_topics, self.named_topics = model, problem.shape.topics, problem.seeded_topics
         topics = max(self.base_topics, self.named_topics + needs_free)
         with problem.corpus.device:
