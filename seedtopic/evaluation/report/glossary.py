@@ -14,6 +14,11 @@ _MEANINGS = {
         for name in ("f1_macro", "f1_micro")
         for end in ("low", "high")
     },
+    **{
+        f"{score}_{end}": f"the {end} end of a 95% interval for {score}, if the labelled documents are random"
+        for score in ("f1_macro", "f1_micro")
+        for end in ("low", "high")
+    },
     "calibration_error": "how far the confidence is from how often the topic is right",
     "share_distance": "the part of a document's words that is given to the wrong topic",
     "npmi": "how often a topic's top words are in the same document, from -1 to 1",

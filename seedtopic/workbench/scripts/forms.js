@@ -13,6 +13,7 @@ document.addEventListener("submit", async (event) => {
   const fields = new URLSearchParams(new FormData(form, event.submitter));
   sending.add(form);
   document.body.classList.add("waiting");
+  form.querySelector(".primary")?.setAttribute("aria-busy", "true");
   try {
     const next = (await post(`/do/${form.dataset.action}`, fields)) || form.dataset.then;
     dismiss();
@@ -22,6 +23,7 @@ document.addEventListener("submit", async (event) => {
     complain(error);
     await refresh().catch(complain);
   }
+  form.querySelector(".primary")?.removeAttribute("aria-busy");
   document.body.classList.remove("waiting");
   sending.delete(form);
 });
