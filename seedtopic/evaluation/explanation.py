@@ -19,6 +19,7 @@ from seedtopic.evaluation.marking import Piece, cut_into_pieces, find_terms
 from seedtopic.evaluation.report.page import render
 
 _MOST_DECIDING, _MOST_CANDIDATES = 5, 40
+_MOST_CANDIDATES_OF_A_TEXT = 10  # a model that reads texts is slow to score each one again
 _OF_THE_STRONGEST = 0.25
 
 
@@ -81,11 +82,8 @@ class Reasoner:
             self._counts.matrix, self._columns, len(fitted.vocabulary), slice(row, row + 1)
         )
         ranked = np.argsort(-fitted.word_scores[document.indices, topic], kind="stable")
-        candidates = document.indices[ranked[:_MOST_CANDIDATES]]
-        # A model that reads whole texts cannot do without one word, so the topic's best words stand in.
-        deciding = (
-            candidates if "texts" in fitted.model.uses else self._costliest(document, topic, candidates)
-        )
+        most = _MOST_CANDIDATES_OF_A_TEXT if "texts" in fitted.model.uses else _MOST_CANDIDATES
+        deciding = self._costliest(document, topic, document.indices[ranked[:most]])
         seeds = fitted.seeds.located(fitted.names[topic], fitted.vocabulary)
         return Reasons(
             [fitted.vocabulary.words[word] for word in deciding[:_MOST_DECIDING]],

@@ -93,6 +93,11 @@ def test_only_the_few_deciding_words_and_the_seeds_are_marked(model):
     assert len(model.explain(THEMES["billing"]).deciding) == 5
 
 
+def test_a_word_that_speaks_against_the_topic_did_not_decide_it_after_labels_either():
+    model = SeededTopicModel(SEEDS, unseeded=0).fit(planted()[0], labels={0: "billing", 1: "delivery"})
+    assert set(model.explain("overdue tax fee van today").deciding) == {"overdue", "tax", "fee"}
+
+
 def test_an_excerpt_goes_to_the_marked_words_in_all_their_forms():
     text = "filler " * 200 + "my Credit  card was refunded, credit due " + "filler " * 200
     shown = excerpt(text, {"credit card": "seed", "refund*": "deciding"}, TextRules(), 100)
