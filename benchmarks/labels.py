@@ -139,7 +139,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with field.json, the corpora and seeds/")
     parser.add_argument("--config", default="default")
     parser.add_argument("--set", action="append", dest="bindings", default=[], metavar="BINDING")
-    parser.add_argument("--random-states", type=int, default=3, metavar="N")
+    parser.add_argument("--random-states", type=int, default=2, metavar="N")
     parser.add_argument("--cases", nargs="+", metavar="NAME", help="(default: all)")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES), help="(default: all)")
     options = parser.parse_args()

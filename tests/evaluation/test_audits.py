@@ -156,6 +156,12 @@ def test_the_fits_own_labels_are_left_out(model, answers):
         assert set(refitted.audit_sample(DOCUMENTS, 900)["id"].to_pylist()).isdisjoint(errors["id"])
 
 
+def test_documents_that_the_draw_passed_over_widen_the_intervals(model, answers):
+    later = SeededTopicModel(SEEDS, config="seed-em").fit(TEXTS, labels=dict(enumerate(TRUTH[:300])))
+    audit = model.audit(answers, filled(later, later.assign(TEXTS), 600))
+    assert audit.accuracy == pytest.approx((1, 2 / 3, 1))
+
+
 def test_a_sample_corrects_the_shares_of_groups(model, answers):
     def shares(**options):
         table = model.shares(answers, "part", **options).table().to_pandas()

@@ -44,7 +44,7 @@ class KernelCorrection(Correction):
         self,
         wording: NonNegativeFloat = 40.0,
         spelling: NonNegativeFloat = 25.0,
-        vectors: NonNegativeFloat = 20.0,
+        vectors: NonNegativeFloat = 10.0,
         bias: NonNegativeFloat = 0.5,
         floor: PositiveFloat = 0.03,
         balance: Share = 1.0,

@@ -50,11 +50,8 @@ class Sample:
                 (at for at, draw in enumerate(draws) if draw.position <= last), key=draws.__getitem__
             )
             given, rows = [given[at] for at in kept], rows[kept]
-            design, labelled_since = (
-                _as_drawn([draws[at] for at in kept]),
-                draws[0].population - len(population),
-            )
-            counts = np.isin(rows, population)
+            design, counts = _as_drawn([draws[at] for at in kept], len(population)), np.isin(rows, population)
+            labelled_since = draws[0].population - len(population)
         else:
             kept = np.flatnonzero(np.isin(rows, population)).tolist()
             given, rows, labelled_since = [given[at] for at in kept], rows[kept], 0
@@ -89,7 +86,8 @@ def _draws(given: Sequence[LabelRow], rows: Rows, assignments: Assignments) -> l
     return draws
 
 
-def _as_drawn(draws: Sequence[Draw]) -> Design:
+def _as_drawn(draws: Sequence[Draw], population: int) -> Design:
+    """A fit with fewer labels than the one that drew the sample has documents that the draw passed over."""
     if deleted := draws[-1].position + 1 - len(draws):
         raise SeedTopicError(
             f"{deleted:,} rows of the sample have been deleted, so the rest is not random. "
@@ -97,7 +95,7 @@ def _as_drawn(draws: Sequence[Draw]) -> Design:
         )
     _, first, strata = np.unique([draw.stratum for draw in draws], return_index=True, return_inverse=True)
     sizes = np.array([draws[at].stratum_size for at in first])
-    return Design(strata, sizes, draws[0].population - int(sizes.sum()))
+    return Design(strata, sizes, max(population, draws[0].population) - int(sizes.sum()))
 
 
 def _by_answer(given: Sequence[LabelRow], rows: Rows, assignments: Assignments, population: Rows) -> Design:
