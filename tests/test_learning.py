@@ -91,6 +91,13 @@ def test_long_documents_teach_through_their_passages():
     assert model.transform(texts)[40, :3] == pytest.approx([1 / 3, 0, 2 / 3], abs=0.1)
 
 
+def test_one_long_labelled_document_does_not_empty_the_topics():
+    texts = [". ".join(TEXTS[start::3][first : first + 4]) for start in range(3) for first in range(0, 80, 4)]
+    speech = ". ".join(planted(40, seed=1)[0])
+    model = fitted([*texts, speech], {60: "other"}, passages=9)
+    assert model.transform(texts)[:, :3].sum(1).mean() > 0.5
+
+
 def test_labels_come_as_a_mapping_a_table_or_a_file(tmp_path):
     dataset = Dataset(TEXTS, ids=[f"t{row}" for row in range(240)])
     table = pd.DataFrame({"ID": ["t0", "t1", "t2"], "Topic": ["login", None, "billing; login"]})

@@ -48,7 +48,7 @@ class KernelCorrection(Correction):
         bias: NonNegativeFloat = 0.5,
         floor: PositiveFloat = 0.03,
         balance: Share = 1.0,
-        shared: Share = 0.5,
+        shared: Share = 1.0,
         embedder: Embedder | None = None,
     ) -> None:
         super().__init__()
