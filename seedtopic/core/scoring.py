@@ -141,12 +141,13 @@ def _roll_up(fit: Fit, dataset: Dataset) -> tuple[_Settled, Table]:
     for first, last in pairwise([*firsts, len(rows)]):
         some = slice(offsets[first], offsets[last])
         alone = beliefs[some] * allowed[first:last].repeat(np.diff(offsets[first : last + 1]), axis=0)
-        shares, beliefs[some] = fit.sharing.roll_up(
+        shares, in_context = fit.sharing.roll_up(
             normalize(torch.from_numpy(alone), 1),
             SparseMatrix.from_scipy(owned[first:last][:, some]),
             None if whole is None else whole[first:last],
         )
-        probabilities[first:last], proportions[first:last] = shares
+        beliefs[some] = in_context.numpy()
+        probabilities[first:last], proportions[first:last] = (table.numpy() for table in shares)
     if whole is None:
         probabilities = doubted(probabilities, _trust(fit, fit.count(documents)))
     return _Settled(rows, probabilities, proportions), beliefs

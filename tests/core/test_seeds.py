@@ -110,7 +110,7 @@ def test_every_format_gives_the_same_seeds(tmp_path, name, text):
         ("s.json", '{"a": {"x": 2, "b": ["y"]}}', "both seeds and subtopics"),
         ("s.json", '{"a/b": ["x"], "a": {"b": ["y"]}}', "'a/b' appears more than once"),
         pytest.param("s.json", '{"a":' * 50 + '["x"]' + "}" * 50, "nested too deeply", id="deep"),
-        pytest.param("s.json", '{"a":' * 20_000, "nested too deeply", id="deeper"),
+        pytest.param("s.json", '{"a":' * 500_000, "nested too deeply", id="deeper"),
         pytest.param("s.yaml", "a: " + "[" * 1100 + "]" * 1100, "nested too deeply", id="deep-yaml"),
         ("s.txt", "\n", "empty"),
     ],

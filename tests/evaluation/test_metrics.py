@@ -2,8 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from gensim.corpora import Dictionary
-from gensim.models import CoherenceModel
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -30,9 +28,13 @@ def as_sequences(documents):
 
 
 def gensims(measure, documents, topics, window):
+    gensim = pytest.importorskip("gensim")  # it has no build for Python 3.14
     texts, named = ([list(map(str, words)) for words in lists] for lists in (documents, topics))
     options = {"coherence": measure, "window_size": window, "processes": 1}
-    return CoherenceModel(topics=named, texts=texts, dictionary=Dictionary(texts), **options).get_coherence()
+    dictionary = gensim.corpora.Dictionary(texts)
+    return gensim.models.CoherenceModel(
+        topics=named, texts=texts, dictionary=dictionary, **options
+    ).get_coherence()
 
 
 def test_npmi_by_hand():
