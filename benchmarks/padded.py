@@ -11,9 +11,9 @@ from torch.nn.utils.rnn import pad_sequence
 from seedtopic import Dataset
 from seedtopic.components.models.neural import NeuralModel
 from seedtopic.core.corpus import Corpus
-from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.problem import Problem
 from seedtopic.core.runtime import limited_threads, repeatable
+from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.experiments.recipes import load_config

@@ -15,7 +15,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from seedtopic import Dataset, SeededTopicModel, read_documents
-from seedtopic.core.fitting import count_for_seeds
+from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.vocabulary import Preprocessing

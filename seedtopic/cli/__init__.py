@@ -1,6 +1,7 @@
 """The command line: parse, call the library, print."""
 
 import gc
+import importlib
 import io
 import logging
 import os
@@ -8,6 +9,7 @@ import re
 import signal
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from types import ModuleType
@@ -27,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with _lossless_output(), _messages_to_stderr(), _termination_as_interrupt():
             arguments = make_parser().parse_args(argv)
-            with _imports_hidden_from_the_collector() as commands:
+            with _imports_hidden_from_the_collector(arguments) as commands:
                 commands.run(arguments)
     except SeedTopicError as error:
         return _fail(str(error))
@@ -73,7 +75,7 @@ def _lossless_output() -> Iterator[None]:
 
 
 @contextmanager
-def _imports_hidden_from_the_collector() -> Iterator[ModuleType]:
+def _imports_hidden_from_the_collector(arguments: Namespace) -> Iterator[ModuleType]:
     """Import the commands only now, so that --help and usage errors do not wait for torch.
 
     Its million objects would otherwise be walked again and again, while it loads and while a file is read.
@@ -81,8 +83,12 @@ def _imports_hidden_from_the_collector() -> Iterator[ModuleType]:
     thresholds = gc.get_threshold()
     gc.disable()
     try:
-        from seedtopic.cli import commands
+        from seedtopic.registry import load_plugin
 
+        module = "checking" if arguments.command == "check" else "commands"
+        commands = importlib.import_module(f"{__name__}.{module}")
+        for plugin in arguments.plugin:
+            load_plugin(plugin)
         gc.freeze()
         # Each full collection also walks the lists of all documents, which would make a large fit quadratic.
         gc.set_threshold(2000, 10, 1000)

@@ -7,7 +7,6 @@ import warnings
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -15,19 +14,18 @@ import pyarrow as pa
 
 import seedtopic
 from seedtopic.cli import printing
+from seedtopic.cli.inputs import SIDE_FILES, given, other_inputs, read, reading_options, seeds_and_documents
 from seedtopic.core.familiarity import UNLIKE
-from seedtopic.core.files.documents import READING_OPTIONS, Documents, read_documents, stream_documents
+from seedtopic.core.files.documents import Documents, stream_documents
 from seedtopic.core.files.label_files import require_no_labels, write_labels
 from seedtopic.core.files.protection import require_apart, require_outside
 from seedtopic.core.files.publishing import publishing, require_writable
-from seedtopic.core.files.seed_files import SeedFile, format_json, read_seed_file
+from seedtopic.core.files.seed_files import SeedFile, format_json
 from seedtopic.core.files.tables import with_one_header, writer_for
 from seedtopic.core.files.workbook_writer import checked_first, write_workbook
 from seedtopic.core.names import name_key
 from seedtopic.core.runtime import limited_threads
-from seedtopic.core.text.inputs import Input
 from seedtopic.errors import SeedTopicError, warn
-from seedtopic.estimator import SeededTopicModel
 from seedtopic.evaluation import summary
 from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
 from seedtopic.evaluation.results import RESULT_FILES
@@ -36,19 +34,16 @@ from seedtopic.experiments.mlflow_store import URI_VARIABLE
 from seedtopic.experiments.recipes import declared_columns, shipped_configs, shipped_grids, summary_line
 from seedtopic.experiments.scipy_docstrings import SEEDS, scipy_docstrings
 from seedtopic.experiments.tracking import TrackedFit
-from seedtopic.registry import entries, load_plugin
+from seedtopic.registry import entries
+from seedtopic.topic_model import TopicModel
 
 logger = logging.getLogger(__name__)
 _CHOICES = ("config", "unseeded", "passages", "bindings", "language", "stem", "random_state", "device")
-_SIDE_FILES = ("links", "must_links", "word_vectors")
 
 
 def run(arguments: Namespace) -> None:
-    for plugin in arguments.plugin:
-        load_plugin(plugin)
     commands = (
         demo,
-        check,
         fit,
         serve,
         predict,
@@ -71,7 +66,7 @@ def demo(arguments: Namespace) -> None:
     if arguments.out:
         require_writable(arguments.out, RESULT_FILES, overwrite=arguments.overwrite)
     documents = scipy_docstrings()
-    model = SeededTopicModel(SEEDS, unseeded=0, track=False, **_given(arguments, "device"))
+    model = TopicModel(SEEDS, unseeded=0, track=False, **given(arguments, "device"))
     assignments = model.fit_assign(documents)
     if arguments.out:
         model.save_results(arguments.out, assignments, overwrite=arguments.overwrite)
@@ -81,15 +76,6 @@ def demo(arguments: Namespace) -> None:
         f"\nFrom three seeds a topic and no labels, {right:,} of {len(documents.ids):,} SciPy docstrings "
         f"({right / len(documents.ids):.0%}) went to the right subpackage."
     )
-
-
-def check(arguments: Namespace) -> None:
-    seeds, documents = _inputs(arguments)
-    result = _model(arguments, seeds).check(documents.texts)
-    if arguments.json:
-        print(json.dumps(asdict(result)))
-    else:
-        printing.print_check(result)
 
 
 def fit(arguments: Namespace) -> None:
@@ -104,9 +90,9 @@ def fit(arguments: Namespace) -> None:
             dev=documents.take(dev_rows) if (dev_rows := documents.split_rows().get("dev")) else None,
             on_curves=tracked.add_curves if is_tracked else None,
             checkpoints=arguments.out / "checkpoints",
-            **_given(arguments, "labels", *_SIDE_FILES),
+            **given(arguments, "labels", *SIDE_FILES),
         )
-        model.save_results(arguments.out, assignments, **_given(arguments, "overwrite", "keep"))
+        model.save_results(arguments.out, assignments, **given(arguments, "overwrite", "keep"))
         logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
         printing.print_topics(assignments.sizes(), model.top_words())
         if is_tracked:
@@ -120,7 +106,7 @@ def serve(arguments: Namespace) -> None:
     documents = _read(arguments, keep="all")
     logger.info("Open this address in a browser. Edits are saved in %s. Ctrl-C stops it.", arguments.out)
     logging.getLogger("seedtopic").setLevel(logging.WARNING)  # the page shows each refit
-    options = _given(arguments, "seeds", "out", "port", "threads", *_CHOICES)
+    options = given(arguments, "seeds", "out", "port", "threads", *_CHOICES)
     server.serve(documents, title=arguments.documents.name, **options)
 
 
@@ -138,9 +124,9 @@ def predict(arguments: Namespace) -> None:
             assignments = model.assign(batch)
             sizes.update(assignments.sizes())
             if "per_passage" in arguments:
-                yield model.passage_table(assignments, **_given(arguments, "keep"))
+                yield model.passage_table(assignments, **given(arguments, "keep"))
             else:
-                yield from assignments.tables(**_given(arguments, "keep"))
+                yield from assignments.tables(**given(arguments, "keep"))
 
     with publishing(folder, [name], overwrite=arguments.overwrite) as staging:
         write(with_one_header(tables()), staging / name)
@@ -157,9 +143,9 @@ def shares(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out.parent, names)
     model, by = _load(arguments), getattr(arguments, "by", DATE_COLUMN if "every" in arguments else None)
     pictures = [arguments.out.with_name(name) for name in names]
-    others = [*pictures, *_other_inputs(arguments)]
+    others = [*pictures, *other_inputs(arguments)]
     documents = _read(arguments, model, keep=[] if by is None else [by], leave_out=others)
-    result = model.shares(documents, by, **_given(arguments, "every", "date_format", "sample"))
+    result = model.shares(documents, by, **given(arguments, "every", "date_format", "sample"))
     result.save(arguments.out, overwrite=arguments.overwrite)
     logger.info("Wrote %s, and beside it %s", arguments.out, " and ".join(names[1:]))
     logger.info("%s", result.caption)
@@ -168,7 +154,7 @@ def shares(arguments: Namespace) -> None:
 
 def review(arguments: Namespace) -> None:
     _check_labels_output(arguments)
-    model, options = _load(arguments), _given(arguments, "labels", "strategy")
+    model, options = _load(arguments), given(arguments, "labels", "strategy")
     table = model.review(_read(arguments, model), arguments.count, **options)
     _write_to_fill_in(table, arguments, model, "give it to `fit --labels`")
 
@@ -190,7 +176,7 @@ def audit(arguments: Namespace) -> None:
         raise SeedTopicError("--count writes a sample to fill in. Give its file with --out, and no --json.")
     _check_labels_output(arguments)
     model = _load(arguments)
-    table = model.audit_sample(_read(arguments, model), arguments.count, **_given(arguments, "random_state"))
+    table = model.audit_sample(_read(arguments, model), arguments.count, **given(arguments, "random_state"))
     _write_to_fill_in(table, arguments, model, "give it to `audit --sample`")
 
 
@@ -201,7 +187,7 @@ def _check_labels_output(arguments: Namespace) -> None:
     _check_output(arguments, arguments.out.parent, [arguments.out.name])
 
 
-def _write_to_fill_in(table: pa.Table, arguments: Namespace, model: SeededTopicModel, then: str) -> None:
+def _write_to_fill_in(table: pa.Table, arguments: Namespace, model: TopicModel, then: str) -> None:
     write_labels(table, arguments.out, overwrite=arguments.overwrite)
     logger.info("Wrote %s documents to %s. Fill in its column topic, and %s", len(table), arguments.out, then)
     printing.print_text(f"Topics: {', '.join(model.label_names_)}")
@@ -211,7 +197,7 @@ def evaluate(arguments: Namespace) -> None:
     metrics = summary.choose_metrics(getattr(arguments, "metrics", None))
     model = _load(arguments)
     documents = _read(arguments, model)
-    evidence = model.evidence(documents, documents.labels, **_given(arguments, "links"))
+    evidence = model.evidence(documents, documents.labels, **given(arguments, "links"))
     seen = evidence.fitted.provenance.get("declared_columns", ())
     if name_key(getattr(arguments, "label_column", "")) in map(name_key, seen):
         warn(f"The fit read the column {arguments.label_column!r}. So it may have seen the answers.")
@@ -230,20 +216,20 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def suggest(arguments: Namespace) -> None:
-    given, documents = _inputs(arguments)
+    typed, documents = _inputs(arguments)
     documents = documents.take(documents.training_rows())
-    if given:
-        model = _model(arguments, given)
+    if typed:
+        model = _model(arguments, typed)
         seeds = model.suggest(model.fit_assign(documents), arguments.words)
     else:
-        choices = _given(arguments, "config", "bindings", "language", "stem")
+        choices = given(arguments, "config", "bindings", "language", "stem")
         seeds = studies.seeds_from_labels(documents.texts, documents.labels or [], arguments.words, **choices)
-    printing.print_text(given.format(seeds) if given else format_json(seeds))
+    printing.print_text(typed.format(seeds) if typed else format_json(seeds))
 
 
 def explore(arguments: Namespace) -> None:
     senses = studies.explore(
-        _read(arguments), arguments.word, arguments.rounds, **_given(arguments, *_CHOICES)
+        _read(arguments), arguments.word, arguments.rounds, **given(arguments, *_CHOICES)
     )
     rows = [
         [str(number), ", ".join(sense.set_aside[-1:]), f"{sense.documents:,}", ", ".join(sense.words)]
@@ -283,7 +269,7 @@ def _list_grid(options: dict[str, Any]) -> None:
 def data(arguments: Namespace) -> None:
     from seedtopic.experiments.newsgroups import build_newsgroups
 
-    sizes = build_newsgroups(arguments.out, **_given(arguments, "source", "overwrite"))
+    sizes = build_newsgroups(arguments.out, **given(arguments, "source", "overwrite"))
     logger.info("Wrote the documents, and their seeds by information gain, to %s", arguments.out)
     printing.print_table(["file", "documents"], [[f"20ng.{f}.jsonl.gz", f"{n:,}"] for f, n in sizes.items()])
 
@@ -300,45 +286,31 @@ def configs(arguments: Namespace) -> None:
         )
 
 
-def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in names if name in arguments}
-
-
 def _inputs(arguments: Namespace) -> tuple[SeedFile | None, Documents]:
-    """The seeds are read first, since a mistake in them shows at once."""
-    seeds = read_seed_file(arguments.seeds) if "seeds" in arguments else None
-    documents = _read(arguments)
-    return seeds and seeds.settled(Input(documents.texts)), documents
+    return seeds_and_documents(arguments, _read)
 
 
-def _model(arguments: Namespace, seeds: SeedFile | None) -> SeededTopicModel:
-    return SeededTopicModel(seeds.topics if seeds else None, track=False, **_given(arguments, *_CHOICES))
+def _model(arguments: Namespace, seeds: SeedFile | None) -> TopicModel:
+    return TopicModel(seeds.topics if seeds else None, track=False, **given(arguments, *_CHOICES))
 
 
-def _other_inputs(arguments: Namespace) -> list[Path]:
-    return [*_given(arguments, "seeds", "sample", *_SIDE_FILES).values(), *getattr(arguments, "labels", ())]
-
-
-def _reading(arguments: Namespace, fitted: SeededTopicModel | None) -> dict[str, Any]:
-    """The command's other files may lie among the documents."""
-    others = [*_other_inputs(arguments), *filter(None, _given(arguments, "out").values())]
-    preferred = None if fitted is None else fitted.named_columns_
+def _reading(arguments: Namespace, fitted: TopicModel | None) -> dict[str, Any]:
+    """A model prefers the columns that it was fitted on, and a fit also needs those that its config reads."""
     keep = getattr(arguments, "keep", [])
     if not fitted and keep != "all":
-        keep = [*declared_columns(**_given(arguments, "config", "bindings")), *keep]
-    return _given(arguments, *READING_OPTIONS) | {"keep": keep, "leave_out": others, "preferred": preferred}
+        keep = [*declared_columns(**given(arguments, "config", "bindings")), *keep]
+    preferred = None if fitted is None else fitted.named_columns_
+    return reading_options(arguments) | {"keep": keep, "preferred": preferred}
 
 
-def _read(arguments: Namespace, fitted: SeededTopicModel | None = None, **options: Any) -> Documents:
-    documents = read_documents(arguments.documents, **_reading(arguments, fitted) | options)
-    logger.info("Read %s documents from %s", f"{len(documents.ids):,}", arguments.documents)
-    return documents
+def _read(arguments: Namespace, fitted: TopicModel | None = None, **options: Any) -> Documents:
+    return read(arguments, **_reading(arguments, fitted) | options)
 
 
-def _load(arguments: Namespace) -> SeededTopicModel:
-    return SeededTopicModel.load(arguments.model, **_given(arguments, "device"))
+def _load(arguments: Namespace) -> TopicModel:
+    return TopicModel.load(arguments.model, **given(arguments, "device"))
 
 
 def _check_output(arguments: Namespace, folder: Path, names: Sequence[str]) -> None:
-    require_apart([arguments.documents, *_other_inputs(arguments)], [folder / n for n in names])
+    require_apart([arguments.documents, *other_inputs(arguments)], [folder / n for n in names])
     require_writable(folder, names, overwrite=arguments.overwrite)

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from rich.console import Console
@@ -12,10 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from seedtopic.errors import printable
-from seedtopic.evaluation.audits.estimates import Audit, TopicAudit
-from seedtopic.evaluation.audits.intervals import Estimate
 from seedtopic.evaluation.seed_check import CheckedSeed, SeedCheck
 from seedtopic.registry import Entry
+
+if TYPE_CHECKING:
+    from seedtopic.evaluation.audits.estimates import Audit
+    from seedtopic.evaluation.audits.intervals import Estimate
 
 _NUMERIC = ("documents", "share", "low", "high")
 _MOST_SHARES = 60
@@ -74,13 +77,14 @@ def print_shares(table: pa.Table) -> None:
         print(f"... and {len(table) - _MOST_SHARES:,} more rows")
 
 
-def print_audit(audit: Audit) -> None:
-    def shown(estimate: Estimate) -> str:
+def print_audit(audit: "Audit") -> None:
+    def shown(estimate: "Estimate") -> str:
         return "n/a" if estimate.value is None else "{:.1%} ({:.1%} to {:.1%})".format(*estimate)
 
     print(f"Accuracy: {shown(audit.accuracy)}, from {audit.documents:,} documents. The intervals are 95%.\n")
     print_table(
-        ["topic", *TopicAudit._fields], [[name, *map(shown, row)] for name, row in audit.topics.items()]
+        ["topic", "precision", "recall", "share"],
+        [[name, *map(shown, row)] for name, row in audit.topics.items()],
     )
 
 

@@ -35,11 +35,12 @@ from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import repeatable
 from seedtopic.core.sampling import sample_rows
 from seedtopic.core.scoring import score
+from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.patterns import find_patterns
-from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
+from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError, quoted
 from seedtopic.registry import to_spec
 
@@ -159,18 +160,6 @@ def fit(
             model = corrected(recipe, model, problem, labelled)
         provenance["validation"] = monitor.validation
         return as_fit(history)
-
-
-def count_for_seeds(
-    dataset: Dataset,
-    seeds: Seeds,
-    preprocessing: Preprocessing,
-    language: str,
-    rows: Sequence[int] | None = None,
-) -> Counts:
-    """All documents' counts, as a fit on `rows` reads them."""
-    rules = dataset.rules(language, whitespace=preprocessing.whitespace, stem=preprocessing.stem, rows=rows)
-    return dataset.counts(rules, find_patterns(seeds.terms, rules))
 
 
 def _beliefs_without_labels(

@@ -1,6 +1,5 @@
 """Device, threads and random state: set for one piece of work, then put back."""
 
-import functools
 import os
 import re
 import threading
@@ -8,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import pyarrow as pa
 import torch
-from threadpoolctl import ThreadpoolController
 from torch.overrides import TorchFunctionMode
 
-from seedtopic.errors import SeedTopicError, require_whole
+from seedtopic.core.threads import limited_counting_threads
+from seedtopic.errors import SeedTopicError
 
 # torch's random state is global, so fits in different threads take turns.
 _random_state_lock = threading.RLock()
@@ -38,23 +36,12 @@ def choose_device(name: str | None, position: int | None = None) -> torch.device
 
 @contextmanager
 def limited_threads(threads: int | None) -> Iterator[None]:
-    """Limit torch, Arrow and the BLAS libraries. Our own pool for counting follows torch."""
-    with ExitStack() as restore:
+    """Limit torch, and all that `limited_counting_threads` does."""
+    with limited_counting_threads(threads), ExitStack() as restore:
         if threads is not None:
-            threads = require_whole("threads", threads, 1, 1024)
-            for get, put in (
-                (torch.get_num_threads, torch.set_num_threads),
-                (pa.cpu_count, pa.set_cpu_count),
-            ):
-                restore.callback(put, get())
-                put(threads)
-            restore.enter_context(_blas_pools().limit(limits=threads))
+            restore.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(int(threads))
         yield
-
-
-@functools.cache
-def _blas_pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager

@@ -9,8 +9,12 @@ import numpy as np
 from seedtopic.core.config import Config
 from seedtopic.core.declared import Declared
 from seedtopic.core.text.languages import language_code
+from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.errors import SeedTopicError, did_you_mean, require_whole
+from seedtopic.registry import build
 from seedtopic.registry.statements import read_config
+
+_CONFIGS = Path(__file__).resolve().with_name("configs")
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -76,3 +80,12 @@ def load_config(
 def declared_columns(config: str | Path = "default", bindings: Sequence[str] = ()) -> list[str]:
     """The columns of the documents that a config's components read."""
     return Declared.by(load_config(config, bindings).build()[0]).columns
+
+
+def preprocessing_of(config: Config) -> Preprocessing:
+    """The other components, which need torch, are built only to check the user's settings for them."""
+    statements = [*config.statements, *config.extra_statements()]
+    own = [s for s in statements if s.target.startswith("Preprocessing.") and not s.scope]
+    if all(s in own or Path(s.file).parent == _CONFIGS for s in statements):
+        return build(Preprocessing, own)[0]
+    return config.build()[0].preprocessing

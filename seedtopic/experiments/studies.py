@@ -8,10 +8,11 @@ from typing import Any
 from seedtopic.core.assignments import assign
 from seedtopic.core.config import Unseeded
 from seedtopic.core.dataset import Dataset
-from seedtopic.core.fitting import count_for_seeds, fit
+from seedtopic.core.fitting import fit
 from seedtopic.core.guidance import Guidance
 from seedtopic.core.labels import as_labels, read_label
 from seedtopic.core.runtime import choose_device
+from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.errors import SeedTopicError, require_whole
 from seedtopic.evaluation.suggestions import informative_words

@@ -5,12 +5,12 @@ A class names them in `alternatives`, and in `limits` the parameters that bound 
 
 from collections.abc import Sequence
 
-from seedtopic.registry.catalogue import entries
+from seedtopic.registry.catalogue import registered
 from seedtopic.registry.statements import Statement
 
 
 def without_replaced(statements: Sequence[Statement]) -> list[Statement]:
-    classes = {entry.name: entry.cls for entry in entries()}
+    classes = {name: entry.cls for name, entry in registered().items()}
     kept: list[Statement] = []
     for statement in statements:
         component, _, parameter = statement.target.partition(".")

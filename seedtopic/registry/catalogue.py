@@ -1,7 +1,7 @@
 """The table of registered components."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -83,6 +83,11 @@ def register(kind: str, name: str) -> Callable[[_Class], _Class]:
         return cls
 
     return decorate
+
+
+def registered() -> Mapping[str, Entry]:
+    """The components whose modules have been imported so far."""
+    return _entries
 
 
 def entries(kind: str | None = None) -> list[Entry]:

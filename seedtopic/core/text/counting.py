@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import torch
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -101,7 +100,7 @@ def count_words(source: Input, rules: TextRules) -> Counts:
     if len(chunks := _chunks(source)) == 1:
         matrix, tokens = count(chunks[0])
     else:
-        with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
             matrix, tokens = _stack(list(pool.map(count, chunks)))
     return Counts(matrix, tokens.words, rules, source, tokens)
 

@@ -1,12 +1,12 @@
 """The function words of each language."""
 
 import functools
+import runpy
 import tomllib
 from collections.abc import Iterable
-from importlib import resources
+from importlib import metadata, resources
 
 import stopwordsiso
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from seedtopic.core.text.tokenizer import fold
 
@@ -46,9 +46,15 @@ def first_edition_stop_words(code: str) -> frozenset[str]:
 
 def _library_list(code: str) -> Iterable[str]:
     if code == "en":
-        return ENGLISH_STOP_WORDS | set(_ENGLISH_EXTRA.split())
+        return _scikit_learn_list() | set(_ENGLISH_EXTRA.split())
     if code in _IN_BM25S:
         from bm25s import stopwords  # slow to import
 
         return getattr(stopwords, f"STOPWORDS_{_IN_BM25S[code]}")
     return stopwordsiso.stopwords(code)
+
+
+def _scikit_learn_list() -> frozenset[str]:
+    """The list's file is run alone: importing the package would take longer than a small fit."""
+    file = metadata.distribution("scikit-learn").locate_file("sklearn/feature_extraction/_stop_words.py")
+    return runpy.run_path(str(file))["ENGLISH_STOP_WORDS"]

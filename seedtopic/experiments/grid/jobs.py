@@ -14,11 +14,11 @@ from seedtopic.core.dataset import Dataset
 from seedtopic.core.declared import Declared
 from seedtopic.core.files.documents import READING_OPTIONS
 from seedtopic.core.files.seed_files import read_seeds
-from seedtopic.core.fitting import count_for_seeds
 from seedtopic.core.guidance import Guidance, Pairs
 from seedtopic.core.label_learning import require_learner
 from seedtopic.core.labelled import Labelled
 from seedtopic.core.recipe import Recipe
+from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.counting import Counts
 from seedtopic.errors import SeedTopicError
