@@ -1,5 +1,6 @@
 """The command line: parse, call the library, print."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -78,7 +79,8 @@ def _lossless_output() -> Iterator[None]:
 def _imports_hidden_from_the_collector(arguments: Namespace) -> Iterator[ModuleType]:
     """Import the commands only now, so that --help and usage errors do not wait for torch.
 
-    Its million objects would otherwise be walked again and again, while it loads and while a file is read.
+    Its million objects would otherwise be walked again and again: while it loads, while a file is read, and
+    for half a second at exit.
     """
     thresholds = gc.get_threshold()
     gc.disable()
@@ -90,6 +92,7 @@ def _imports_hidden_from_the_collector(arguments: Namespace) -> Iterator[ModuleT
         for plugin in arguments.plugin:
             load_plugin(plugin)
         gc.freeze()
+        atexit.register(gc.freeze)
         # Each full collection also walks the lists of all documents, which would make a large fit quadratic.
         gc.set_threshold(2000, 10, 1000)
         gc.enable()

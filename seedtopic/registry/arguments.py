@@ -18,7 +18,8 @@ def check_and_record_arguments(cls: Any, name: str) -> None:
     """Wrap the constructor of `cls`, since gin itself accepts a value of any type."""
     constructor = cls.__init__
     signature = inspect.signature(constructor)
-    checked = validate_call(config=_STRICT)(constructor)
+    # Made on first use: a command builds few of the components, and each check takes a while to make.
+    checked = functools.cache(lambda: validate_call(config=_STRICT)(constructor))
 
     @functools.wraps(constructor)
     def construct(self: object, *args: Any, **kwargs: Any) -> None:
@@ -29,7 +30,7 @@ def check_and_record_arguments(cls: Any, name: str) -> None:
         bound.apply_defaults()
         arguments = dict(list(bound.arguments.items())[1:])
         try:
-            checked(self, **arguments)
+            checked()(self, **arguments)
         except ValidationError as error:
             first = error.errors()[0]
             given = first["input"]
