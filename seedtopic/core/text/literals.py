@@ -3,6 +3,7 @@
 They are found in the text itself, and replaced by stand-ins that pass through the tokenizer as words.
 """
 
+import functools
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,7 @@ _SCANNED_ROWS = 1000
 _ANY_CASE = {DOTLESS_I: f"(?-i:[{DOTLESS_I}I])", "i": "(?-i:[iI\u0130])"}
 
 
+@functools.lru_cache(4096)  # it is asked of every seed for each batch of documents
 def is_literal(term: str, rules: TextRules) -> bool:
     if rules.edition == 1 or term.startswith(ENTITY):
         return False

@@ -78,7 +78,11 @@ class Matcher:
 
     @cached_property
     def _folded(self) -> pa.StringArray:
-        return as_strings(self._fold(self._words))
+        words = as_strings(self._words)
+        may_change = pc.invert(pc.string_is_ascii(words))
+        return pc.replace_with_mask(
+            words, may_change, as_strings(self._fold(words.filter(may_change).to_pylist()))
+        )
 
     @cached_property
     def _keys(self) -> tuple[pa.StringArray, NDArray[np.intp]]:
