@@ -85,10 +85,10 @@ class Dataset:
             latest = self._latest = rules, patterns, self._counts[rules].with_patterns(patterns)
         return latest[2]
 
-    def remembered(self, key: object, make: Callable[[], _Made]) -> _Made:
-        """Something made from these texts, such as their passages. Only the latest is kept."""
+    def remembered(self, key: object, make: Callable[[], _Made], serves: Callable[[_Made], bool]) -> _Made:
+        """Something made from these texts, such as their passages. The latest is kept while it `serves`."""
         latest = self._remembered
-        if latest is None or latest[0] != key:
+        if latest is None or latest[0] != key or not serves(latest[1]):
             latest = self._remembered = key, make()
         return latest[1]
 
@@ -103,6 +103,10 @@ class Dataset:
         )
         taken.named_columns = self.named_columns
         taken._counts = {rules: counts.take(rows) for rules, counts in self._counts.items()}
+        if self._latest is not None:
+            rules, patterns, counts = self._latest
+            is_unchanged = counts is self._counts[rules]
+            taken._latest = rules, patterns, taken._counts[rules] if is_unchanged else counts.take(rows)
         return taken
 
     def with_ids(self, ids: Iterable[object] | None) -> "Dataset":

@@ -1,7 +1,7 @@
 """Long documents as passages: which are cut, and the dataset of their pieces."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -20,6 +20,7 @@ from seedtopic.registry import to_spec
 PassageChoice = int | Literal["auto", "off"]
 Rows = NDArray[np.intp]
 _SAMPLED_DOCUMENTS = 2000
+_READ_DOCUMENTS = 100
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,23 @@ def word_counts(dataset: Dataset, rules: TextRules) -> NDArray[np.int64]:
 
 
 def split(
-    dataset: Dataset, rows: Rows, splitter: PassageSplitter, splitting: Splitting, rules: TextRules
+    dataset: Dataset,
+    rows: Rows,
+    splitter: PassageSplitter,
+    splitting: Splitting,
+    rules: TextRules,
+    *,
+    or_more: bool = False,
 ) -> Passages:
-    """Cut these documents. A short one is a single passage."""
-    key = json.dumps(to_spec(splitter)), splitting, rules, rows.tobytes()
-    return dataset.remembered(key, lambda: _split(dataset, rows, splitter, splitting, rules))
+    """Cut these documents. A short one is a single passage. With `or_more`, others may come with them."""
+
+    def serves(earlier: Passages) -> bool:
+        cut = earlier.documents[earlier.starts == 0]
+        holds_them = or_more and (np.diff(cut) > 0).all() and np.isin(rows, cut).all()
+        return bool(holds_them) or np.array_equal(rows, cut)
+
+    key = json.dumps(to_spec(splitter)), splitting, rules
+    return dataset.remembered(key, lambda: _split(dataset, rows, splitter, splitting, rules), serves)
 
 
 def _split(
@@ -90,12 +103,12 @@ def _split(
     documents: list[int] = []
     starts: list[int] = []
     stops: list[int] = []
-    for row, pieces in zip(rows.tolist(), splitting.pieces(word_counts(dataset, rules)[rows]), strict=True):
-        document = _readable(source, row, rules)
+    wanted = splitting.pieces(word_counts(dataset, rules)[rows]).tolist()
+    for row, document, pieces in zip(rows.tolist(), _readable(source, rows, rules), wanted, strict=True):
         if pieces == 1:
             cuts = [0]
         elif isinstance(document, str):
-            cuts = splitter(document, int(pieces), rules.language).tolist()
+            cuts = splitter(document, pieces, rules.language).tolist()
         else:
             cuts = (np.arange(pieces) * len(document) // pieces).tolist()
         ends = [*cuts[1:], len(document)]
@@ -111,11 +124,13 @@ def _split(
     )
 
 
-def _readable(source: Input, row: int, rules: TextRules) -> str | Sequence[Any]:
-    """A document with every character in its place. A cut inside a tag would turn the tag into words."""
+def _readable(source: Input, rows: Rows, rules: TextRules) -> Iterator[str | Sequence[Any]]:
+    """Documents with every character in its place. A cut inside a tag would turn the tag into words."""
     if source.columns is not None:
         raise SeedTopicError("A count matrix has no word order, so it has no passages.")
     if source.pretokenized:
-        return source.documents[row] if hasattr(source.documents[row], "__len__") else []
-    text = as_strings([source.text(row)])[0].as_py()
-    return text if rules.tokens == "whitespace" else blank_markup(text)
+        yield from (tokens if hasattr(tokens, "__len__") else [] for tokens in source.take(rows).documents)
+        return
+    for start in range(0, len(rows), _READ_DOCUMENTS):
+        texts = as_strings(list(map(source.text, rows[start : start + _READ_DOCUMENTS])))
+        yield from texts.to_pylist() if rules.tokens == "whitespace" else blank_markup(texts)

@@ -1,7 +1,7 @@
 """From a fitted model and documents to each one's probabilities, shares and topics."""
 
+from collections.abc import Callable, Iterator
 from enum import IntEnum
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +17,11 @@ from seedtopic.core.kinds import Shares
 from seedtopic.core.passages import Passages, Rows, split, word_counts
 from seedtopic.core.pinning import pin
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.text.counting import Counts
+from seedtopic.core.text.inputs import Input
 
 Table = NDArray[np.float32]
 """Texts x topics"""
+Flags = NDArray[np.bool_]
 _BATCH = 8192
 
 
@@ -44,54 +45,79 @@ class Answers(NamedTuple):
     status: NDArray[np.int8]
 
 
+class _Batch(NamedTuple):
+    """Some texts of a dataset, as a model reads them."""
+
+    source: Input
+    rows: Rows
+    matrix: sparse.csr_array
+    trust: NDArray[np.float32]
+
+    def where(self, wanted: Flags) -> "_Batch":
+        if wanted.all():
+            return self
+        return _Batch(self.source, self.rows[wanted], self.matrix[wanted], self.trust[wanted])
+
+
 class _Settled(NamedTuple):
     """The texts of which more is known than their own words say."""
 
-    rows: Rows
-    probabilities: Table
-    proportions: Table
+    flags: Flags
+    shares: Callable[[_Batch], tuple[Table, Table]]
+    """The probabilities and proportions for some of them."""
 
-
-def score(fit: Fit, dataset: Dataset, *, as_fitted: bool = False) -> Answers:
-    """With `as_fitted`, this is the dataset of the fit, and keeps what the fit learned from its links."""
-    if as_fitted and fit.training_rows is not None and fit.model.fitted_proportions is not None:
-        linked = fit.model.fitted_proportions.cpu().numpy()
-        return _answers(fit, dataset, _Settled(fit.training_rows, linked, linked))
-    return _answers(fit, dataset, _roll_up(fit, dataset)[0])
-
-
-def score_passages(fit: Fit, dataset: Dataset) -> tuple[Passages, Answers]:
-    """All documents' passages, each judged in the light of its document. A short document is one passage."""
-    passages = _split(fit, dataset, np.arange(len(dataset)))
-    documents, beliefs = _roll_up(fit, dataset)
-    rows = np.flatnonzero(np.isin(passages.documents, documents.rows))
-    return passages, _answers(fit, passages.dataset, _Settled(rows, beliefs, beliefs))
+    @classmethod
+    def given(cls, flags: Flags, beliefs: Table) -> "_Settled":
+        return cls(flags, lambda batch: (beliefs[batch.rows],) * 2)
 
 
 @torch.inference_mode()
-def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
-    counts, shape = fit.count(dataset), (len(dataset), len(fit.names))
-    proportions, probabilities = np.empty(shape, np.float32), np.empty(shape, np.float32)
-    tags, status = np.zeros(shape, bool), np.full(len(dataset), Status.OK, np.int8)
-    trust, named = _trust(fit, counts), len(fit.named_topics)
-    for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH) if len(counts) else ():
-        texts = map(dataset.source.text, range(rows.start, rows.stop))
-        probabilities[rows] = doubted(fit.proportions(matrix, texts), trust[rows])
-        proportions[rows] = _mixed(fit, matrix, probabilities[rows])
-        inside = np.flatnonzero((settled.rows >= rows.start) & (settled.rows < rows.stop))
-        probabilities[settled.rows[inside]] = settled.probabilities[inside]
-        proportions[settled.rows[inside]] = settled.proportions[inside]
+def score(fit: Fit, dataset: Dataset, *, as_fitted: bool = False) -> Answers:
+    """With `as_fitted`, this is the dataset of the fit, and keeps what the fit learned from its links."""
+    if as_fitted and fit.training_rows is not None and fit.model.fitted_proportions is not None:
+        is_linked, linked = np.zeros(len(dataset), bool), _table(fit, dataset)
+        is_linked[fit.training_rows] = True
+        linked[fit.training_rows] = fit.model.fitted_proportions.cpu().numpy()
+        return _answers(fit, dataset, _Settled.given(is_linked, linked))
+    if not (is_long := _is_long(fit, dataset)).any():
+        return _answers(fit, dataset, None)
+    long = _LongDocuments(fit, _split(fit, dataset, np.flatnonzero(is_long)), is_long)
+    return _answers(fit, dataset, _Settled(is_long, long.roll_up))
+
+
+@torch.inference_mode()
+def score_passages(fit: Fit, dataset: Dataset) -> tuple[Passages, Answers]:
+    """All documents' passages, each judged in the light of its document. A short document is one passage."""
+    passages, is_long = _split(fit, dataset, np.arange(len(dataset))), _is_long(fit, dataset)
+    long = _LongDocuments(fit, passages, is_long)
+    for batch in _batches(fit, dataset, is_long):
+        long.roll_up(batch)
+    settled = _Settled.given(is_long[passages.documents], long.beliefs)
+    return passages, _answers(fit, passages.dataset, settled)
+
+
+def _answers(fit: Fit, dataset: Dataset, settled: _Settled | None) -> Answers:
+    proportions, probabilities = _table(fit, dataset), _table(fit, dataset)
+    tags, status = np.zeros(proportions.shape, bool), np.full(len(dataset), Status.OK, np.int8)
+    named, is_settled = len(fit.named_topics), settled.flags if settled else np.zeros(len(dataset), bool)
+    for batch in _batches(fit, dataset):
+        rows = slice(batch.rows[0], batch.rows[-1] + 1)
+        if settled and is_settled[rows].any():
+            some = batch.where(is_settled[rows])
+            probabilities[some.rows], proportions[some.rows] = settled.shares(some)
+        if not is_settled[rows].all():
+            some = batch.where(~is_settled[rows])
+            probabilities[some.rows] = own = _each_alone(fit, some)
+            proportions[some.rows] = _mixed(fit, some.matrix, own)
         # What the model cannot read of a text is shared out by its lowered probabilities.
-        proportions[rows] += (1 - trust[rows, None]) * (probabilities[rows] - proportions[rows])
-        status[rows][np.einsum("dk->d", probabilities[rows]) == 0] = Status.NO_MATCH
-        status[rows][np.diff(matrix.indptr) == 0] = Status.NO_KNOWN_WORDS
+        proportions[rows] += (1 - batch.trust[:, None]) * (probabilities[rows] - proportions[rows])
+        unsorted = np.flatnonzero(np.einsum("dk->d", probabilities[rows]) == 0)
+        status[batch.rows[unsorted]] = _reasons(fit, dataset, batch, unsorted)
         shares = Shares(torch.from_numpy(probabilities[rows]), torch.from_numpy(proportions[rows]))
-        tags[rows, :named] = _tagged(fit, matrix, shares, named)
-    status[np.diff(counts.matrix.indptr) == 0] = Status.EMPTY
-    status[settled.rows[settled.probabilities.any(axis=1)]] = Status.OK
-    unsorted = status != Status.OK
-    proportions[unsorted] = probabilities[unsorted] = 1 / len(fit.names)
-    tags[unsorted] = False
+        tags[rows, :named] = _tagged(fit, batch.matrix, shares, named)
+    is_unsorted = status != Status.OK
+    proportions[is_unsorted] = probabilities[is_unsorted] = 1 / len(fit.names)
+    tags[is_unsorted] = False
     known = fit.known_labels.among(dataset)
     for row, topics in zip(known.rows, known.topics, strict=True):
         pin(topics, fit.names, named, proportions[row], probabilities[row], tags[row])
@@ -99,10 +125,65 @@ def _answers(fit: Fit, dataset: Dataset, settled: _Settled) -> Answers:
     return Answers(proportions, probabilities, tags, status)
 
 
-def _trust(fit: Fit, counts: Counts) -> NDArray[np.float32]:
-    if fit.familiarity is None:
-        return np.ones(len(counts), np.float32)
-    return fit.familiarity.trust(counts, fit.vocabulary)
+class _LongDocuments:
+    """Documents that are judged by their passages."""
+
+    def __init__(self, fit: Fit, passages: Passages, is_long: Flags) -> None:
+        self._fit = fit
+        self.beliefs = _table(fit, passages.dataset)
+        """Each passage's probabilities: alone, and once its document is rolled up, in the light of that."""
+        for batch in _batches(fit, passages.dataset, is_long[passages.documents]):
+            self.beliefs[batch.rows] = _each_alone(fit, batch)
+        sizes = word_counts(passages.dataset, fit.vocabulary.rules).astype(np.float32)
+        offsets = np.searchsorted(passages.documents, np.arange(len(is_long) + 1))
+        self._sizes = sparse.csr_array((sizes, np.arange(len(sizes)), offsets), (len(is_long), len(sizes)))
+
+    def roll_up(self, documents: _Batch) -> tuple[Table, Table]:
+        """Their probabilities and proportions. It takes about a batch of passages at a time."""
+        groups = self._sizes.indptr[documents.rows] // _BATCH
+        parts = (self._roll_up(documents.where(groups == group)) for group in np.unique(groups))
+        probabilities, proportions = map(np.concatenate, zip(*parts, strict=True))
+        return probabilities, proportions
+
+    def _roll_up(self, documents: _Batch) -> tuple[Table, Table]:
+        fit, sizes = self._fit, self._sizes[documents.rows]
+        alone = self.beliefs[sizes.indices] * fit.allowed(documents.matrix).repeat(np.diff(sizes.indptr), 0)
+        lengths = sparse.csr_array((sizes.data, np.arange(len(alone)), sizes.indptr))
+        whole = None if fit.splitting.in_training else torch.from_numpy(_each_alone(fit, documents))
+        shares, in_context = fit.sharing.roll_up(
+            normalize(torch.from_numpy(alone), 1), SparseMatrix.from_scipy(lengths), whole
+        )
+        self.beliefs[sizes.indices] = in_context.numpy()
+        probabilities, proportions = (table.numpy() for table in shares)
+        return doubted(probabilities, documents.trust) if whole is None else probabilities, proportions
+
+
+def _batches(fit: Fit, dataset: Dataset, wanted: Flags | None = None) -> Iterator[_Batch]:
+    """All texts in order, or those that are wanted. No batch is empty."""
+    if not len(dataset) or not (wanted is None or wanted.any()):
+        return
+    counts, trust = fit.count(dataset), np.ones(len(dataset), np.float32)
+    if fit.familiarity:
+        trust = fit.familiarity.trust(counts, fit.vocabulary)
+    for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH):
+        batch = _Batch(dataset.source, np.arange(rows.start, rows.stop), matrix, trust[rows])
+        if wanted is None or wanted[rows].any():
+            yield batch if wanted is None else batch.where(wanted[rows])
+
+
+def _each_alone(fit: Fit, batch: _Batch) -> Table:
+    """The model's probabilities. They are 0 for a text without a known word."""
+    alone = doubted(fit.proportions(batch.matrix, map(batch.source.text, batch.rows)), batch.trust)
+    alone[np.diff(batch.matrix.indptr) == 0] = 0
+    return alone
+
+
+def _reasons(fit: Fit, dataset: Dataset, batch: _Batch, places: Rows) -> NDArray[np.int8]:
+    """Why these texts of the batch have no topic."""
+    offsets, rows = fit.count(dataset).matrix.indptr, batch.rows[places]
+    has_known_words = np.diff(batch.matrix.indptr)[places] > 0
+    reasons = np.where(has_known_words, Status.NO_MATCH, Status.NO_KNOWN_WORDS)
+    return np.where(offsets[rows] == offsets[rows + 1], Status.EMPTY, reasons)
 
 
 def _mixed(fit: Fit, matrix: sparse.csr_array, probabilities: Table) -> Table:
@@ -118,48 +199,13 @@ def _tagged(fit: Fit, matrix: sparse.csr_array, shares: Shares, named: int) -> N
     return fit.sharing.tagger(shares, seed_counts, torch.from_numpy(matrix.sum(axis=1))).numpy()
 
 
+def _table(fit: Fit, dataset: Dataset) -> Table:
+    return np.zeros((len(dataset), len(fit.names)), np.float32)
+
+
+def _is_long(fit: Fit, dataset: Dataset) -> Flags:
+    return fit.splitting.pieces(word_counts(dataset, fit.vocabulary.rules)) > 1
+
+
 def _split(fit: Fit, dataset: Dataset, rows: Rows) -> Passages:
-    return split(dataset, rows, fit.sharing.splitter, fit.splitting, fit.vocabulary.rules)
-
-
-@torch.inference_mode()
-def _roll_up(fit: Fit, dataset: Dataset) -> tuple[_Settled, Table]:
-    """The answers for the long documents, and for their passages."""
-    lengths = word_counts(dataset, fit.vocabulary.rules)
-    rows = np.flatnonzero(fit.splitting.pieces(lengths) > 1)
-    probabilities, proportions = np.empty((2, len(rows), len(fit.names)), np.float32)
-    if not len(rows):
-        return _Settled(rows, probabilities, proportions), probabilities
-    passages, documents = _split(fit, dataset, rows), dataset.take(rows)
-    whole = None if fit.splitting.in_training else torch.from_numpy(_each_alone(fit, documents))
-    beliefs = _each_alone(fit, passages.dataset)
-    sizes = word_counts(passages.dataset, fit.vocabulary.rules).astype(np.float32)
-    offsets = np.append(np.searchsorted(passages.documents, rows), len(beliefs))
-    owned = sparse.csr_array((sizes, np.arange(len(sizes)), offsets))
-    allowed = fit.allowed(fit.vocabulary.align(fit.count(documents)))
-    firsts = np.flatnonzero(np.diff(offsets[:-1] // _BATCH, prepend=-1))
-    for first, last in pairwise([*firsts, len(rows)]):
-        some = slice(offsets[first], offsets[last])
-        alone = beliefs[some] * allowed[first:last].repeat(np.diff(offsets[first : last + 1]), axis=0)
-        shares, in_context = fit.sharing.roll_up(
-            normalize(torch.from_numpy(alone), 1),
-            SparseMatrix.from_scipy(owned[first:last][:, some]),
-            None if whole is None else whole[first:last],
-        )
-        beliefs[some] = in_context.numpy()
-        probabilities[first:last], proportions[first:last] = (table.numpy() for table in shares)
-    if whole is None:
-        probabilities = doubted(probabilities, _trust(fit, fit.count(documents)))
-    return _Settled(rows, probabilities, proportions), beliefs
-
-
-def _each_alone(fit: Fit, dataset: Dataset) -> Table:
-    """The model's probabilities. They are 0 for a text without a known word."""
-    alone = np.empty((len(dataset), len(fit.names)), np.float32)
-    counts = fit.count(dataset)
-    trust = _trust(fit, counts)
-    for rows, matrix in fit.vocabulary.aligned_blocks(counts, _BATCH):
-        texts = map(dataset.source.text, range(rows.start, rows.stop))
-        alone[rows] = doubted(fit.proportions(matrix, texts), trust[rows])
-        alone[rows][np.diff(matrix.indptr) == 0] = 0
-    return alone
+    return split(dataset, rows, fit.sharing.splitter, fit.splitting, fit.vocabulary.rules, or_more=True)

@@ -50,7 +50,7 @@ def test_passages_are_the_text_and_none_is_blank(text, passages):
 
 @given(st.lists(st.sampled_from(["<p>", "<a b='c d'>", "<!--", "-->", "<", "é", " ", "word"])).map("".join))
 def test_blanking_markup_keeps_the_words_and_their_places(text):
-    blanked = blank_markup(text)
+    [blanked] = blank_markup(as_strings([text]))
     assert blanked.split() == without_markup(as_strings([text]))[0].as_py().split()
     assert all(new in (old, " ") for old, new in zip(text, blanked, strict=True))
 

@@ -31,6 +31,14 @@ def test_it_is_tokenized_once_whatever_the_seeds(monkeypatch):
     assert len(calls) == 1
 
 
+def test_some_rows_keep_the_counts_of_the_seeds(monkeypatch):
+    dataset, rules = Dataset(["late parcel", "parcel late", "late parcel van"]), TextRules()
+    dataset.counts(rules, patterns := find_patterns(["late parcel"], rules))
+    monkeypatch.delattr(counting.Counts, "with_patterns")
+    counts = dataset.take([2, 1]).counts(rules, patterns)
+    assert counts.matrix.toarray()[:, counts.words.index("late parcel")].tolist() == [1, 0]
+
+
 def test_it_carries_ids_and_other_columns(tmp_path, model):
     (path := tmp_path / "docs.csv").write_text("id,Team,text,label\n07,red,invoice,a\n08,blue,parcel,b\n")
     dataset = Dataset(read_documents(path, keep=["team"], label_column="label")).take([1])

@@ -4,6 +4,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from seedtopic import Dataset, SeededTopicModel, SeedTopicError
 from seedtopic.core import scoring
+from seedtopic.core.text.rules import TextRules
 from support import SEEDS, THEMES, planted
 
 RANDOM = np.random.default_rng(0)
@@ -47,6 +48,17 @@ def test_seeds_are_judged_and_texts_quoted_by_passage(long_model, tmp_path):
     assert [outcome.kept > 0.8 for outcome in long_model.diagnose(TEXTS)] == [True] * 3
     long_model.save_results(tmp_path, TEXTS)
     assert "passages" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_documents_are_cut_and_counted_once_whatever_the_seeds(monkeypatch):
+    calls, tokenize = [], TextRules.tokenize
+    monkeypatch.setattr(TextRules, "tokenize", lambda *given: calls.append(len(given[1])) or tokenize(*given))
+    dataset = Dataset(["late parcel", *TEXTS])
+    for seeds in (SEEDS, SEEDS | {"billing": ["inv*"]}):
+        model = SeededTopicModel(seeds, config="seed-em", unseeded=0, passages=120)
+        model.diagnose(answers := model.fit_assign(dataset))
+    assert calls == [31, 121]
+    np.testing.assert_array_equal(answers.proportions, model.transform(["late parcel", *TEXTS]))
 
 
 def test_a_document_scores_the_same_in_any_batch(long_model, monkeypatch):

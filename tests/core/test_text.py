@@ -2,13 +2,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from seedtopic import SeedTopicError
-from seedtopic.core.text import counting
+from seedtopic.core.text import counting, tokenizer
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.patterns import find_patterns
 from seedtopic.core.text.rules import TextRules
@@ -69,6 +69,32 @@ def test_tokens(text, expected):
 def test_tokens_match_scikit_learn(texts):
     analyze = CountVectorizer(token_pattern=r"\w+").build_analyzer()
     assert token_lists(texts) == [analyze(text) for text in texts]
+
+
+PARTS = [
+    *"aZ1_-.,/:#+&; \0é",
+    "C",
+    "f",
+    "++",
+    "amp;",
+    "#65;",
+    "http://",
+    "WWW.",
+    "ENTITY/",
+    "\x1b[1m",
+    "ab-1",
+]
+
+
+@given(st.lists(st.lists(st.sampled_from(PARTS)).map("".join), min_size=1))
+@example(["C++ F# Covid-19 a&amp;b http://a.b WWW.a.b ENTITY/A_b \x1b[1mred café --- Don't"])
+def test_arrow_splits_as_the_rules_do(texts):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tokenizer, "_FEWEST_FOR_ARROW", 1)
+        found = token_lists(texts)
+    assert found == [
+        [word for piece in text.split(" ") for word in tokenizer.split_words(piece)] for text in texts
+    ]
 
 
 @given(st.lists(st.lists(st.sampled_from("abc"), max_size=6), min_size=1, max_size=6), st.integers(1, 30))

@@ -10,6 +10,7 @@ from seedtopic.registry import register
 
 Places = NDArray[np.intp]
 _BLOCK = 5000  # characters; the library's time grows with the square of a paragraph's length
+_IS_WRITTEN = np.array([not chr(code).isspace() for code in range(0x3002)])  # no later character is blank
 
 
 @register("splitter", "SentencePassages")
@@ -49,8 +50,7 @@ class SentencePassages(PassageSplitter):
 
     def forward(self, text: str, passages: int, language: str) -> Places:
         # Distances count the characters that are not blank, which suits scripts without spaces too.
-        is_blank = np.strings.isspace(np.frombuffer(text.encode("utf-32-le"), "<U1"))
-        written = np.flatnonzero(~is_blank)
+        written = _IS_WRITTEN.take(np.frombuffer(text.encode("utf-32-le"), "<u4"), mode="clip").nonzero()[0]
         size = len(written) / passages
         cuts = (np.arange(1, passages) * size).astype(np.intp)
         words = np.flatnonzero(np.diff(written) > 1) + 1

@@ -5,9 +5,8 @@ Only Arrow's split at white space sees every token. The costly rules run once fo
 
 import html
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -40,6 +39,10 @@ _TOKEN = regex.compile(
 )
 _TOKEN_OR_RUN = regex.compile(_WORD % rf"[{_CJK}]+|{_LETTERS % _CJK}+", regex.V1)
 CJK_RUN = regex.compile(f"[{_CJK}]+")
+# RE2 syntax. Without any of these, a piece's tokens are its runs of ASCII letters, digits and underscores.
+_SPECIAL = r"(?i)[^\x00-\x1a\x1c-\x7f]|&#?\w+;|://|www\.|^entity/|c\+\+|[cf]#|[a-z]-\d"
+_PLAIN_BYTES = regex.sub(rb"\W", b" ", bytes(range(256)), flags=regex.ASCII).lower()
+_FEWEST_FOR_ARROW = 200  # pieces; for fewer, its calls cost more than they save
 # Numbers, with or without an ordinal's ending, and single letters of an alphabet with case.
 _NOT_A_WORD = r"^(?:\PL*|_*\p{Ll}_*|\d+(?:st|nd|rd|th|am|pm))$"
 
@@ -97,18 +100,25 @@ def without_markup(texts: pa.StringArray) -> pa.StringArray:
     return pc.replace_substring_regex(texts, _MARKUP, " ") if has_tags else texts
 
 
-def blank_markup(text: str) -> str:
+def blank_markup(texts: pa.StringArray) -> list[str]:
     """With a space for each character that `without_markup` drops, so that the others keep their places."""
-    if "<" not in text:
-        return text
     # Arrow cannot say where it matched, so it sets each match between two marks that no text needs.
-    unmarked = as_strings([text.replace(_MARK, " ")])
-    parts = pc.replace_substring_regex(unmarked, _MARKUP, rf"{_MARK}\0{_MARK}")[0].as_py().split(_MARK)
-    return "".join(" " * len(part) if place % 2 else part for place, part in enumerate(parts))
+    marked = pc.replace_substring_regex(
+        pc.replace_substring(texts, _MARK, " "), _MARKUP, rf"{_MARK}\0{_MARK}"
+    )
+    return [
+        "".join(" " * len(part) if place % 2 else part for place, part in enumerate(text.split(_MARK)))
+        for text in marked.to_pylist()
+    ]
 
 
 def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:
-    return ~pc.match_substring_regex(tokens, _NOT_A_WORD).to_numpy(zero_copy_only=False)
+    found = pc.and_(pc.utf8_is_alpha(tokens), pc.greater(pc.utf8_length(tokens), 1))
+    if found.false_count:  # the pattern is slow to compile, and to match
+        rest = pc.invert(found)
+        matches = pc.match_substring_regex(tokens.filter(rest), _NOT_A_WORD)
+        found = pc.replace_with_mask(found, rest, pc.invert(matches))
+    return found.to_numpy(zero_copy_only=False)
 
 
 def tokenize(texts: pa.StringArray, split: Splitter) -> Tokens:
@@ -119,13 +129,38 @@ def refine(pieces: pa.ListArray, split: Splitter) -> Tokens:
     """Split each document's pieces further. The words come out in alphabetical order."""
     flat = pieces.flatten()
     encoded = (flat.fill_null("") if flat.null_count else flat).dictionary_encode()
-    inside = list(map(split, encoded.dictionary.to_pylist()))
-    words = sorted(set(chain.from_iterable(inside)))
-    number = {word: position for position, word in enumerate(words)}
-    ids = np.fromiter(map(number.__getitem__, chain.from_iterable(inside)), np.int32)
-    sizes, which = np.fromiter(map(len, inside), np.int32), encoded.indices.to_numpy()
+    inside = _split_each(encoded.dictionary, split)
+    tokens = inside.flatten().dictionary_encode()
+    order = pc.array_sort_indices(tokens.dictionary).to_numpy()
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.arange(len(order))
+    ids, words = numbers.take(tokens.indices.to_numpy()), tokens.dictionary.take(order).to_pylist()
+    sizes, which = np.diff(inside.offsets.to_numpy()), encoded.indices.to_numpy()
     offsets = np.zeros(len(which) + 1, np.int32)
     np.cumsum(repeats := sizes.take(which), out=offsets[1:])
     places = (sizes.cumsum(dtype=np.int32).take(which) - offsets[1:]).repeat(repeats)
     places += np.arange(len(places), dtype=np.int32)
     return Tokens(ids.take(places), offsets[pieces.offsets.to_numpy()], words)
+
+
+def _split_each(pieces: pa.StringArray, split: Splitter) -> pa.ListArray:
+    """The tokens of each piece. Arrow takes those pieces for which `split_words` needs no special rule."""
+    if split is not split_words or len(pieces) < _FEWEST_FOR_ARROW:
+        return _as_lists(map(split, pieces.to_pylist()))
+    is_special = pc.match_substring_regex(pieces, _SPECIAL)
+    special = _as_lists(map(split, pieces.filter(is_special).to_pylist()))
+    validity, offsets, data = pieces.buffers()
+    blanked = pa.py_buffer(data.to_pybytes().translate(_PLAIN_BYTES))
+    blanked = pa.Array.from_buffers(
+        pa.string(), len(pieces), [validity, offsets, blanked], offset=pieces.offset
+    )
+    trimmed = pc.ascii_trim_whitespace(blanked)
+    # Arrow would find one empty token in an empty string, and finds none in a missing one.
+    plain = pc.ascii_split_whitespace(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+    choices = np.arange(len(pieces))
+    choices[is_special.to_numpy(zero_copy_only=False)] = len(pieces) + np.arange(len(special))
+    return pa.concat_arrays([plain, special]).take(choices)
+
+
+def _as_lists(lists: Iterable[Sequence[str]]) -> pa.ListArray:
+    return pa.array(lists, pa.list_(pa.string()))
