@@ -1,10 +1,11 @@
 """Count the words of documents, in chunks and on several threads."""
 
 import functools
+from bisect import bisect_left
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import chain, compress, pairwise
+from itertools import compress, pairwise
 from operator import length_hint
 from typing import Any
 
@@ -18,7 +19,7 @@ from seedtopic.core.text.literals import Literals
 from seedtopic.core.text.occurrences import count_changes
 from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import Tokens, fold
+from seedtopic.core.text.tokenizer import Tokens, as_strings, fold, numbered
 from seedtopic.errors import SeedTopicError
 
 # Tokenizing takes several times the text's memory, so each thread takes this many characters at a time.
@@ -54,7 +55,7 @@ class Counts:
         if not changes.nnz:
             return counts
         occurs = np.bincount(changes.indices, minlength=changes.shape[1])[len(counts.words) :] > 0
-        words, [own, new] = _numbering([counts.words, list(compress(patterns, occurs))])
+        words, own, new = _inserted(counts.words, list(compress(patterns, occurs)))
         targets = np.concatenate([own, np.full(len(patterns), -1, np.int32)])
         targets[len(own) :][occurs] = new
         # The words keep their order, so the large matrix needs no sorting.
@@ -88,14 +89,10 @@ def count_words(source: Input, rules: TextRules) -> Counts:
     if source.columns is not None:
         words, targets = _column_numbering(tuple(source.columns))
         return Counts(rename_columns(source.documents, targets, len(words)), words, rules, source, None)
-    spellings: dict[str, str] = {}  # so that the chunks share one copy of each word
 
     def count(chunk: Sequence[Any]) -> _Block:
         tokens = rules.tokenize(chunk, source.pretokenized)
-        ones, shape = np.ones(len(tokens.ids), np.float32), (len(chunk), len(tokens.words))
-        matrix = sparse.csr_array((ones, tokens.ids.copy(), tokens.offsets.copy()), shape)
-        matrix.sum_duplicates()
-        return matrix, replace(tokens, words=list(map(spellings.setdefault, tokens.words, tokens.words)))
+        return _matrix_of(tokens), tokens
 
     if len(chunks := _chunks(source)) == 1:
         matrix, tokens = count(chunks[0])
@@ -126,6 +123,18 @@ def rename_columns(
     return moved
 
 
+def _matrix_of(tokens: Tokens) -> sparse.csr_array:
+    # One sort of all cells is twice as fast as SciPy's sort of each row.
+    documents = len(tokens.offsets) - 1
+    cells = np.repeat(np.arange(documents, dtype=np.int64) << 32, np.diff(tokens.offsets))
+    cells |= tokens.ids
+    cells.sort()
+    entries = np.ones(len(cells), np.float32), cells.astype(np.int32), tokens.offsets.copy()
+    matrix = sparse.csr_array(entries, (documents, len(tokens.words)))
+    matrix.sum_duplicates()
+    return matrix
+
+
 def _chunks(source: Input) -> list[Sequence[Any]]:
     sizes = np.fromiter(map(length_hint, source.documents), np.int64, len(source))
     if sizes.max(initial=0) > MOST_CHARACTERS:
@@ -141,9 +150,19 @@ def _chunks(source: Input) -> list[Sequence[Any]]:
 
 def _numbering(word_lists: Sequence[list[str]]) -> tuple[list[str], list[NDArray[np.int32]]]:
     """All the words in alphabetical order, and the places in it of each list's words."""
-    words = sorted(dict.fromkeys(chain.from_iterable(word_lists)))
-    place = dict(zip(words, range(len(words)), strict=True)).__getitem__
-    return words, [np.fromiter(map(place, some), np.int32, len(some)) for some in word_lists]
+    words, places = numbered(pa.concat_arrays(list(map(as_strings, word_lists))))
+    return words, np.split(places, np.cumsum(list(map(len, word_lists)))[:-1])
+
+
+def _inserted(words: list[str], few: list[str]) -> tuple[list[str], NDArray[np.int32], list[int]]:
+    """`_numbering` for words that are in order already, and a few more."""
+    places = {word: bisect_left(words, word) for word in sorted(few)}
+    missing = {word: at for word, at in places.items() if words[at : at + 1] != [word]}
+    merged, own = words.copy(), np.arange(len(words), dtype=np.int32)
+    for word, at in reversed(missing.items()):
+        merged.insert(at, word)
+    own += np.searchsorted(list(missing.values()), own, side="right")
+    return merged, own, [bisect_left(merged, word) for word in few]
 
 
 @functools.lru_cache(1)  # a model is given matrices with the same columns again and again

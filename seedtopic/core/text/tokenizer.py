@@ -130,17 +130,18 @@ def refine(pieces: pa.ListArray, split: Splitter) -> Tokens:
     flat = pieces.flatten()
     encoded = (flat.fill_null("") if flat.null_count else flat).dictionary_encode()
     inside = _split_each(encoded.dictionary, split)
-    tokens = inside.flatten().dictionary_encode()
-    order = pc.array_sort_indices(tokens.dictionary).to_numpy()
-    numbers = np.empty(len(order), np.int32)
-    numbers[order] = np.arange(len(order))
-    ids, words = numbers.take(tokens.indices.to_numpy()), tokens.dictionary.take(order).to_pylist()
-    sizes, which = np.diff(inside.offsets.to_numpy()), encoded.indices.to_numpy()
-    offsets = np.zeros(len(which) + 1, np.int32)
-    np.cumsum(repeats := sizes.take(which), out=offsets[1:])
-    places = (sizes.cumsum(dtype=np.int32).take(which) - offsets[1:]).repeat(repeats)
-    places += np.arange(len(places), dtype=np.int32)
-    return Tokens(ids.take(places), offsets[pieces.offsets.to_numpy()], words)
+    words, ids = numbered(inside.flatten())
+    found = pa.ListArray.from_arrays(inside.offsets, ids).take(encoded.indices)
+    return Tokens(found.values.to_numpy(), found.offsets.to_numpy()[pieces.offsets.to_numpy()], words)
+
+
+def numbered(tokens: pa.StringArray) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct words in alphabetical order, and each token's place among them."""
+    encoded = tokens.dictionary_encode()
+    order = pc.array_sort_indices(encoded.dictionary).to_numpy()
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return encoded.dictionary.take(order).to_pylist(), places.take(encoded.indices.to_numpy())
 
 
 def _split_each(pieces: pa.StringArray, split: Splitter) -> pa.ListArray:
