@@ -6,7 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from seedtopic import Dataset, SeededTopicModel, read_documents, write_table
+from seedtopic import Dataset, SeedTopicError, read_documents, write_table
+from seedtopic.core.assignments import Assignments
 from seedtopic.core.files import documents as document_files
 from seedtopic.core.files import workbook_writer
 from support import SEEDS, planted, read_csv, write_rows
@@ -99,7 +100,7 @@ def test_what_excel_cannot_hold_is_refused_before_any_sorting(run, tmp_path, mon
     monkeypatch.setattr(document_files, "_BATCH_ROWS", 1)
     write_rows(tmp_path / "docs.jsonl", [{"text": "a" * 32767}] * 3)
     run("predict", "model", "docs.jsonl", "--out", "fits.xlsx", "--keep", "all")
-    monkeypatch.delattr(SeededTopicModel, "assign")
+    monkeypatch.delattr(Assignments, "__init__")
     write_rows(tmp_path / "docs.jsonl", rows)
     assert message in run("predict", "model", "docs.jsonl", "--out", "o.xlsx", "--keep", "all", status=1).err
     assert not (tmp_path / "o.xlsx").exists()
@@ -122,3 +123,27 @@ def test_predict_writes_passages(run, tmp_path):
     assert list(first) == [*OURS, "start", "end", "text", "year"]
     assert (first["topic"], last["topic"], last["id"], last["year"]) == ("delivery", "billing", "a", "1999")
     assert last["text"] == text[int(last["start"]) :]
+
+
+def test_too_many_passages_are_refused_before_any_cell_is_written(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(workbook_writer, "MOST_ROWS", 3)
+    monkeypatch.setattr(document_files, "_BATCH_ROWS", 1)
+    monkeypatch.delattr(workbook_writer, "_write_row")
+    command = "predict", "model", "docs.jsonl", "--out", "o.xlsx", "--per-passage"
+    write_rows(tmp_path / "docs.jsonl", [{"text": "parcel"}, {"text": "The parcel is late. " * 400}])
+    assert "at most 3 rows" in run(*command, status=1).err
+    with pytest.raises(SeedTopicError, match="Row 2 has 40,002 characters"):
+        write_table(pa.table({"lists": [["a"], ["a" * 39_998]]}), "o.xlsx")
+    monkeypatch.delattr(Assignments, "__init__")
+    write_rows(tmp_path / "docs.jsonl", [{"text": "parcel"}] * 4)
+    assert "at most 3 rows" in run(*command, status=1).err
+    assert not (tmp_path / "o.xlsx").exists()
+
+
+@pytest.mark.parametrize("options", [("--keep", "all"), ("--per-passage",)])
+def test_a_result_with_texts_is_not_written_among_the_shards(run, tmp_path, options):
+    (tmp_path / "docs").mkdir()
+    write_rows(tmp_path / "docs/a.jsonl", [{"text": "late parcel"}])
+    printed = run("predict", "model", "docs", "--out", "docs/out.csv", *options, status=1)
+    assert "would lie among the documents" in printed.err
+    assert not (tmp_path / "docs/out.csv").exists()

@@ -65,6 +65,22 @@ def test_no_input_is_replaced(run, fitted, tmp_path, monkeypatch, source):
     assert (tmp_path / "docs.csv").read_text() == TABLE
 
 
+@pytest.mark.parametrize("command", ["predict", "shares"])
+def test_piped_documents_replace_only_an_earlier_result(run, fitted, tmp_path, monkeypatch, command):
+    def piped_to(out, status):
+        reading, writing = os.pipe()
+        os.write(writing, TABLE.encode())
+        os.close(writing)
+        with os.fdopen(reading) as pipe:
+            monkeypatch.setattr(sys, "stdin", pipe)
+            return run(command, "out", "-", "--out", out, "--overwrite", status=status).err
+
+    assert "may come from it" in piped_to("docs.csv", 1)
+    assert (tmp_path / "docs.csv").read_text() == TABLE
+    for _ in range(2):
+        piped_to("sorted.csv", 0)
+
+
 def test_a_rerun_reads_neither_its_results_nor_its_seeds(run, tmp_path):
     for _ in range(2):
         run("fit", ".", *FIT, "--out", "out", "--text-column", "body", "--overwrite")

@@ -18,13 +18,14 @@ from seedtopic.cli.inputs import SIDE_FILES, given, other_inputs, read, reading_
 from seedtopic.core.familiarity import UNLIKE
 from seedtopic.core.files.documents import Documents, stream_documents
 from seedtopic.core.files.label_files import require_no_labels, write_labels
-from seedtopic.core.files.protection import require_apart, require_outside
+from seedtopic.core.files.protection import require_apart, require_no_pipe_from, require_outside
 from seedtopic.core.files.publishing import publishing, require_writable
 from seedtopic.core.files.seed_files import SeedFile, format_json
 from seedtopic.core.files.tables import with_one_header, writer_for
 from seedtopic.core.files.workbook_writer import checked_first, write_workbook
 from seedtopic.core.names import name_key
 from seedtopic.core.runtime import limited_threads
+from seedtopic.core.text.tokenizer import as_strings
 from seedtopic.errors import SeedTopicError, warn
 from seedtopic.evaluation import summary
 from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
@@ -113,14 +114,20 @@ def serve(arguments: Namespace) -> None:
 def predict(arguments: Namespace) -> None:
     folder, name, write = arguments.out.parent, arguments.out.name, writer_for(arguments.out)
     _check_output(arguments, folder, [name])
+    require_no_pipe_from(arguments.documents, arguments.out)
+    if "keep" in arguments or "per_passage" in arguments:
+        require_outside(arguments.documents, arguments.out)
     model = _load(arguments)
     sizes: Counter[str] = Counter()
     warnings.filterwarnings("default", UNLIKE)  # once, and not for each batch
 
+    def known(batch: Documents) -> pa.Table:
+        columns = {"id": batch.ids} | ({} if "per_passage" in arguments else batch.columns)
+        return pa.table({name: as_strings(cells) for name, cells in columns.items()})
+
     def tables() -> Iterator[pa.Table]:
         batches = stream_documents(arguments.documents, **_reading(arguments, model))
-        is_checked_first = write is write_workbook and "per_passage" not in arguments
-        for batch in checked_first(batches) if is_checked_first else batches:
+        for batch in checked_first(batches, known, arguments.out) if write is write_workbook else batches:
             assignments = model.assign(batch)
             sizes.update(assignments.sizes())
             if "per_passage" in arguments:
@@ -141,6 +148,7 @@ def shares(arguments: Namespace) -> None:
     writer_for(arguments.out)
     names = share_files(arguments.out)
     _check_output(arguments, arguments.out.parent, names)
+    require_no_pipe_from(arguments.documents, arguments.out)
     model, by = _load(arguments), getattr(arguments, "by", DATE_COLUMN if "every" in arguments else None)
     pictures = [arguments.out.with_name(name) for name in names]
     others = [*pictures, *other_inputs(arguments)]

@@ -163,3 +163,10 @@ def test_the_command(run, counter, tmp_path, monkeypatch):
     ]
     assert list(rows[3])[4:] == ["low", "high"]
     assert (tmp_path / "docs/s.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_groups_that_differ_only_in_case_or_spacing_are_one(counter):
+    by = ["north  east", " North East", "North East ", "south", "South"]
+    table = counter.shares(["ant", "bee", "bee", "ant", "ant"], by).table().to_pylist()
+    found = [(row["group"], row["documents"], row["share"]) for row in table if row["topic"] == "a"]
+    assert found == [("North East", 3, pytest.approx(1 / 3, abs=1e-4)), ("South", 2, 1)]

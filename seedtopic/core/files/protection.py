@@ -1,6 +1,7 @@
 """Refuse an output that would replace one of the inputs."""
 
 import os
+import stat
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -40,13 +41,32 @@ def require_outside(documents: Path, target: Path) -> None:
         )
 
 
+def require_no_pipe_from(documents: Path, target: Path) -> None:
+    """A pipe does not say which file feeds it, so only an earlier result may be replaced."""
+    status = _status(documents)
+    if status and stat.S_ISFIFO(status.st_mode) and _may_be_input(target):
+        raise SeedTopicError(
+            f"{target} holds no earlier results, and the piped documents may come from it. "
+            "Choose another --out, or delete it first."
+        )
+
+
+def _may_be_input(file: Path) -> bool:
+    is_filled = file.is_file() and file.stat().st_size > 0
+    return is_filled and not any(table.can_read(file) for table in _RESULT_TABLES)
+
+
+def _status(source: Path) -> os.stat_result | None:
+    with suppress(OSError):  # a source that is missing is reported when it is read
+        return os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
+    return None
+
+
 def _is_read(target: Path, source: Path) -> bool:
     if is_collection(source):
         with naming(source):
             root, files = files_in(source)
         is_inside = any(file.name == target.name and (root / file).samefile(target) for file in files)
-        return is_inside and not any(table.can_read(target) for table in _RESULT_TABLES)
-    with suppress(OSError):  # a source that is missing is reported when it is read
-        status = os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
-        return os.path.samestat(status, target.stat())
-    return False
+        return is_inside and _may_be_input(target)
+    status = _status(source)
+    return status is not None and os.path.samestat(status, target.stat())

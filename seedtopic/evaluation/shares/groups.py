@@ -1,6 +1,7 @@
 """Put documents into groups, by a column or by the period of a date."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from seedtopic.core.dataset import Dataset
+from seedtopic.core.names import name_key
 from seedtopic.core.text.inputs import one_each
 from seedtopic.errors import SeedTopicError
 from seedtopic.evaluation.shares.dates import PERIODS, periods_of
@@ -47,9 +49,11 @@ class Groups:
         by = DATE_COLUMN if by is None else by
         cells = dataset.column(by) if isinstance(by, str) else one_each("groups", by, len(dataset))
         texts = list(map(_as_text, cells))
-        distinct = dict.fromkeys(texts)
+        distinct = Counter(texts)
         if every is None:
-            return cls._by_value(texts, [text for text in distinct if text])
+            spellings = _usual_spellings(distinct)
+            values = [name for name in dict.fromkeys(spellings.values()) if name]
+            return cls._by_value([spellings[text] for text in texts], values)
         try:
             starts = periods_of(distinct, every, date_format)
         except SeedTopicError as error:
@@ -74,6 +78,15 @@ class Groups:
             names = [*names, BLANK]
         numbers = {name: number for number, name in enumerate(names)}
         return cls(names, np.array([numbers[text or BLANK] for text in texts], np.intp), places)
+
+
+def _usual_spellings(times: Counter[str]) -> dict[str, str]:
+    """For each text, the commonest of those that differ from it only in letter case or spacing."""
+    keys = {text: " ".join(name_key(text).split()) for text in times}
+    usual: dict[str, str] = {}
+    for text in sorted(times, key=lambda text: (-times[text], text)):
+        usual.setdefault(keys[text], text)
+    return {text: usual[key] for text, key in keys.items()}
 
 
 def _as_text(cell: Any) -> str:
