@@ -6,11 +6,13 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from seedtopic.core.sparse import SparseMatrix
 
 Texts = Sequence[str] | None
 """Each document as it was written. It is there if a component `uses` "texts"."""
+_FLOATS_IN_A_REGISTER = 16
 
 
 def tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
@@ -23,6 +25,22 @@ def tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
 def normalize(scores: Tensor, dim: int) -> Tensor:
     """Scale non-negative scores to sum to 1. Where they are all 0, they stay so."""
     return scores / scores.sum(dim, keepdim=True).clamp_min(1e-30)
+
+
+def softmax(logits: Tensor) -> Tensor:
+    """Of each row."""
+    return _widened(logits).softmax(1)[:, : logits.shape[1]].contiguous()
+
+
+def log_softmax(logits: Tensor) -> Tensor:
+    """Of each row."""
+    return _widened(logits).log_softmax(1)[:, : logits.shape[1]].contiguous()
+
+
+def _widened(logits: Tensor) -> Tensor:
+    """On a CPU, torch's softmax takes up to nine times as long for rows that do not fill a register."""
+    missing = _FLOATS_IN_A_REGISTER - logits.shape[1]
+    return pad(logits, (0, missing), value=-torch.inf) if logits.is_cpu and missing > 0 else logits
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from torch.testing import assert_close
 
+from seedtopic.core.corpus import log_softmax, softmax
 from seedtopic.core.sparse import SparseMatrix
 from support import as_sparse
 
@@ -55,3 +57,12 @@ def test_from_entries_sums_repeats_and_drops_zeros():
     matrix = SparseMatrix.from_entries(rows, columns, values.float(), (4, 2))
     assert matrix.dense().tolist() == [[5, 0], [0, 0], [0, 3], [0, 0]]
     assert matrix.values.tolist() == [5, 3]
+
+
+@pytest.mark.parametrize("topics", [1, 3, 16, 20])
+def test_softmax_of_any_width(topics):
+    weights = torch.arange(1.0, 2 * topics + 1, dtype=torch.float64).view(2, topics)
+    logits = weights.log().requires_grad_()
+    assert_close(softmax(logits), weights / weights.sum(1, keepdim=True))
+    assert_close(log_softmax(logits).exp(), softmax(logits))
+    assert torch.autograd.gradcheck(log_softmax, logits)

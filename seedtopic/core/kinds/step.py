@@ -4,7 +4,7 @@ from functools import cached_property
 
 from torch import Tensor
 
-from seedtopic.core.corpus import Texts
+from seedtopic.core.corpus import Texts, log_softmax
 from seedtopic.core.kinds.network import Encoding, Network
 from seedtopic.core.sparse import SparseMatrix
 
@@ -28,12 +28,12 @@ class Step:
         self.words, self.word_counts = counts.compact()
         self.texts = texts
         self.encoding = encoding
-        self.log_theta = (encoding.sample() if model.training else encoding.mean).log_softmax(1)
+        self.log_theta = log_softmax(encoding.sample() if model.training else encoding.mean)
 
     @cached_property
     def log_phi(self) -> Tensor:
         """U x K: each word's distribution over topics, out of context."""
-        return self.model.encode_words(self.words).log_softmax(1)
+        return log_softmax(self.model.encode_words(self.words))
 
     def encode_copy(self, counts: SparseMatrix) -> Encoding:
         """Encode other counts for the same documents, such as an augmentation's."""
