@@ -1,7 +1,11 @@
 """Fits and sweeps beside topica, corextopic and tomotopy, on one thread and from the same counts."""
 
+import argparse
 import time
+import warnings
+from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -14,13 +18,16 @@ from corextopic import corextopic
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from seedtopic import Dataset, SeededTopicModel, read_documents
+from seedtopic import Dataset, SeededTopicModel, SeedTopicWarning, read_documents
 from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.vocabulary import Preprocessing
 
 SWEEPS = 200
+ROUNDS = 3
+FEWEST_DOCUMENTS = 10
+"""For a word to be in the counts of a race."""
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -32,15 +39,14 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 class Counted:
     """A case in the form that each library takes, so that none is timed on preparing it."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, min_documents: int | None = None) -> None:
         seeds = Seeds.parse(case.seeds)
         counts = count_for_seeds(Dataset(case.train), seeds, Preprocessing(), case.language)
-        vocabulary = Preprocessing().choose_vocabulary(counts, seeds.terms)
+        vocabulary = Preprocessing(min_documents).choose_vocabulary(counts, seeds.terms)
         self.case, self.words, self.matrix = case, vocabulary.words, vocabulary.align(counts)
         self.filled = np.flatnonzero(np.diff(self.matrix.indptr))
         source = Input(self.matrix, True, self.words)
         self.tokens = [source.text(row).split() for row in self.filled]
-        self.corpus = topica.Corpus.from_documents(self.tokens)
         self.keywords = {
             name: [self.words[w] for w in seeds.located(name, vocabulary)] for name in seeds.topics
         }
@@ -54,9 +60,8 @@ class Counted:
         """From the scores of all documents, or of those that are not empty."""
         scores = scores[self.filled] if len(scores) > len(self.filled) else scores
         predicted = np.full(self.matrix.shape[0], "", dtype=object)
-        predicted[self.filled] = np.array(list(self.keywords), dtype=object)[
-            np.asarray(scores).argmax(axis=1)
-        ]
+        names = np.array([*self.keywords, ""], dtype=object)  # a free topic counts as a miss
+        predicted[self.filled] = names.take(np.asarray(scores).argmax(axis=1), mode="clip")
         return self.case.f1(predicted)
 
 
@@ -64,60 +69,72 @@ def fits(data: Path) -> None:
     print_header("case", "work", "peer", "our seconds", "peer's", "ratio", "our F1", "peer's")
     for case in load_cases(data, ("20ng-body", "dbpedia")):
         with threadpool_limits(1):
-            _race(Counted(case))
+            counted = Counted(case, FEWEST_DOCUMENTS)
+            _race(counted)
+            _one_text(counted)
 
 
 def _race(counted: Counted) -> None:
-    ours, presence = counted.ours(), sparse.csr_matrix(counted.matrix[counted.filled] > 0, dtype=int)
-    keyatm: list[Any] = []
+    """Times are medians of alternating rounds. Our F1 is the median, and a peer's is its best."""
+    presence = sparse.csr_matrix(counted.matrix[counted.filled] > 0, dtype=int)
+    # keyATM does better with each word counted once. Else a few posts that repeat a word take whole topics.
+    corpus = topica.Corpus.from_documents([list(dict.fromkeys(tokens)) for tokens in counted.tokens])
+    runs: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
-    def fit_keyatm() -> Any:
-        keyatm[:] = [topica.KeyATM(counted.keywords, sampler="cvb0", num_threads=1)]
-        keyatm[0].fit(counted.corpus, iters=50, progress=False)
-        return keyatm[0].doc_topic
+    def run(name: str, work: Callable[..., Any], *arguments: Any, **options: Any) -> None:
+        seconds, scores = timed(lambda: work(*arguments, **options))
+        runs[name].append((seconds, counted.f1(scores)))
 
-    def fit_corex() -> Any:
-        with np.errstate():  # its constructor changes NumPy's settings
-            model = corextopic.Corex(n_hidden=len(counted.keywords), seed=0)
-            model.fit(
-                presence, words=counted.words, anchors=list(counted.keywords.values()), anchor_strength=3
-            )
-        return model.p_y_given_x
+    def fit_keyatm(model: topica.KeyATM, iterations: int) -> Any:
+        model.fit(corpus, iters=iterations, progress=False)
+        return model.doc_topic
 
-    work = {
-        "fit": lambda: ours.fit_transform(counted.matrix, vocabulary=counted.words),
-        "topica": fit_keyatm,
-        "corextopic": fit_corex,
-        "transform": lambda: ours.transform(counted.matrix),
-        "topica's transform": lambda: keyatm[0].transform(counted.corpus),
-    }
-    rounds = [{name: timed(run) for name, run in work.items()} for _ in range(3)]
-    seconds = {name: median(runs[name][0] for runs in rounds) for name in work}
-    for own, peer in (("fit", "topica"), ("fit", "corextopic"), ("transform", "topica's transform")):
-        scores = (counted.f1(rounds[0][name][1]) for name in (own, peer))
-        print_row(
-            [
-                counted.case.name,
-                own,
-                peer,
-                seconds[own],
-                seconds[peer],
-                f"{seconds[peer] / seconds[own]:.1f}x",
-                *scores,
-            ]
+    for state in range(ROUNDS):
+        ours = counted.ours(random_state=state)
+        brief, keyatm = (topica.KeyATM(counted.keywords, sampler="cvb0", seed=state) for _ in range(2))
+        run("fit", ours.fit_transform, counted.matrix, vocabulary=counted.words)
+        run("topica", fit_keyatm, keyatm, 50)
+        run("transform", ours.transform, counted.matrix)
+        run("topica's transform", keyatm.transform, corpus)
+        run(
+            "fit, default options",
+            ours.set_params(unseeded=None).fit_transform,
+            counted.matrix,
+            vocabulary=counted.words,
         )
-    unthreaded = ours.set_params(threads=None)
-    one_by_one = [
-        timed(lambda t=text: unthreaded.predict([t[:200]]))[0] for text in counted.case.test.texts[:1000]
-    ]
+        run("topica, 20 iterations", fit_keyatm, brief, 20)
+    run("corextopic", _corex_log_odds, counted, presence)
+
+    for own, peer in (
+        ("fit", "topica"),
+        ("fit, default options", "topica"),
+        ("fit", "topica, 20 iterations"),
+        ("fit", "corextopic"),
+        ("transform", "topica's transform"),
+    ):
+        (own_times, own_f1), (times, f1) = (zip(*runs[name], strict=True) for name in (own, peer))
+        ratio = f"{median(times) / median(own_times):.1f}x"
+        print_row(
+            [counted.case.name, own, peer, median(own_times), median(times), ratio, median(own_f1), max(f1)]
+        )
+
+
+def _corex_log_odds(counted: Counted, presence: sparse.csr_matrix) -> Any:
+    """Its probabilities tie at their upper bound, and their odds do not."""
+    with np.errstate():  # its constructor changes NumPy's settings
+        model = corextopic.Corex(n_hidden=len(counted.keywords), seed=0)
+        model.fit(presence, words=counted.words, anchors=list(counted.keywords.values()), anchor_strength=3)
+    absent_off, absent_on, present_off, present_on = model.theta * model.alpha.T
+    by_absence = absent_on - absent_off
+    prior = model.log_p_y - np.log1p(-np.exp(model.log_p_y))
+    return prior + by_absence.sum(axis=0) + presence @ (present_on - present_off - by_absence)
+
+
+def _one_text(counted: Counted) -> None:
+    model = counted.ours(threads=None).fit(counted.case.train)
+    times = [timed(partial(model.predict, [text[:200]]))[0] for text in counted.case.test.texts[:1000]]
     print_row(
-        [
-            counted.case.name,
-            "predict one text of up to 200 characters",
-            "",
-            f"{median(one_by_one):.5f}",
-            *[""] * 4,
-        ]
+        [counted.case.name, "predict one text of up to 200 characters", "", f"{median(times):.5f}", *[""] * 4]
     )
 
 
@@ -147,9 +164,10 @@ def sweeps(data: Path) -> None:
         print_row([f"{SWEEPS} sweeps of LDA", "tomotopy", own, theirs, f"{theirs / own:.1f}x", "", ""])
 
         keyatm = topica.KeyATM(counted.keywords, num_threads=1)
+        corpus = topica.Corpus.from_documents(counted.tokens)
         (own, model), theirs = (
             ours("keyatm", "KeyAtm.sweeps"),
-            timed(lambda: keyatm.fit(counted.corpus, iters=SWEEPS, progress=False))[0],
+            timed(lambda: keyatm.fit(corpus, iters=SWEEPS, progress=False))[0],
         )
         scores = counted.f1(model.transform(counted.matrix)), counted.f1(keyatm.doc_topic)
         print_row([f"{SWEEPS} sweeps of keyATM", "topica", own, theirs, f"{theirs / own:.1f}x", *scores])
@@ -187,3 +205,18 @@ def _entity_models(data: Path) -> None:
                 "",
             ]
         )
+
+
+def main() -> None:
+    parts = {"fit": fits, "samplers": sweeps}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with suite.json, the corpora and seeds/")
+    parser.add_argument("--only", nargs="+", choices=parts, default=["fit"], help="(default: fit)")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", SeedTopicWarning)
+    for part in options.only:
+        parts[part](options.data)
+
+
+if __name__ == "__main__":
+    main()
