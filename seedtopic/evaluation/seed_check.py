@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +13,7 @@ from seedtopic.core.descriptions import description_words
 from seedtopic.core.seeds import Seed, Seeds, near_matches
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.literals import EXACT, Literals, is_exact, is_literal
-from seedtopic.core.text.patterns import Matcher, find_patterns
+from seedtopic.core.text.patterns import Matcher, Patterns, find_patterns
 from seedtopic.core.text.stop_lists import stop_words
 from seedtopic.core.text.vocabulary import Vocabulary, spread_of
 
@@ -63,12 +64,11 @@ def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
     derived = description_words(seeds, counts)
     seeds = seeds.with_derived(derived)
     terms = Vocabulary(seeds.terms, counts.rules)
-    holders = sparse.csc_array(terms.align(counts) > 0, dtype=np.float32)
+    held = sparse.csr_array(terms.align(counts) > 0, dtype=np.float32)
     membership = (seeds.weights(terms) > 0).astype(np.float32)
-    hits = holders @ membership
+    holders, hits = held.tocsc(), held @ sparse.csr_array(membership)
     covers = sparse.csc_array(hits > 0, dtype=np.float64)
-    sizes, names, spread = covers.sum(axis=0), list(seeds.topics), spread_of(counts.matrix)
-    checker = _Checker(counts, seeds, spread, Matcher(counts.words, counts.rules))
+    sizes, names, checker = covers.sum(axis=0), list(seeds.topics), _Checker(counts, seeds)
 
     topics = []
     for topic, name in enumerate(names):
@@ -82,11 +82,12 @@ def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
             if seed.weight > 0:
                 owners = membership[position]
                 checked[-1].shared_with = [names[k] for k in np.flatnonzero(owners) if k != topic]
-                meetings = (hits[rows] > owners).sum(axis=0)
+                met = hits[rows]
+                meetings = np.bincount(met.indices[met.data > owners[met.indices]], minlength=len(names))
                 lean = _lean(meetings, sizes - owners * (len(rows) - meetings), owners, topic)
                 checked[-1].leans_to = None if lean is None else names[lean]
         topics.append(CheckedTopic(name, int(sizes[topic]), checked))
-    coverage = float(hits.any(axis=1).mean())
+    coverage = float((np.diff(hits.indptr) > 0).mean())
     return SeedCheck(len(counts), coverage, counts.rules.language, topics, _overlaps(covers, names))
 
 
@@ -94,12 +95,40 @@ def check_seeds(counts: Counts, seeds: Seeds) -> SeedCheck:
 class _Checker:
     counts: Counts
     seeds: Seeds
-    spread: NDArray[np.intp]
-    matcher: Matcher
+
+    @cached_property
+    def spread(self) -> NDArray[np.intp]:
+        return spread_of(self.counts.matrix)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.counts.words, self.counts.rules)
+
+    @cached_property
+    def spellings(self) -> Patterns:
+        return {term: [term] for term in self.seeds.terms} | dict(
+            find_patterns(self.seeds.terms, self.counts.rules)
+        )
+
+    @cached_property
+    def forms(self) -> dict[bool, dict[str, list[int]]]:
+        """The words that fit each token, as a seed alone or in a phrase. One search serves all seeds."""
+        return {
+            alone: self.matcher.forms(
+                (
+                    token
+                    for tokens in self.spellings.values()
+                    if (len(tokens) == 1) == alone
+                    for token in tokens
+                ),
+                alone=alone,
+            )
+            for alone in (True, False)
+        }
 
     def describe(self, seed: Seed, documents: int) -> CheckedSeed:
         checked, rules = CheckedSeed(str(seed), documents), self.counts.rules
-        spelling = find_patterns([seed.term], rules).get(seed.term, [seed.term])
+        spelling = self.spellings[seed.term]
         checked.read_as = _reading(seed, spelling)
         if documents:
             checked.near = self._forms(seed, spelling)
@@ -116,7 +145,7 @@ class _Checker:
         words, rules = self.counts.words, self.counts.rules
         if is_literal(seed.term, rules):
             return Literals([seed.term], rules).forms(self.counts.source) if "*" in seed.term else []
-        forms = self.matcher.forms(spelling, alone=len(spelling) == 1)
+        forms = {token: self.forms[len(spelling) == 1][token] for token in spelling}
         found = {at for token, some in forms.items() if [words[at] for at in some] != [token] for at in some}
         ranked = (words[at] for at in sorted(found, key=lambda at: (-self.spread[at], at)))
         return [word for word in ranked if "*" not in word and " " not in word and word != seed.term]
