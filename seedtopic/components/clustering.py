@@ -31,9 +31,13 @@ def nearest_centre(documents: SparseMatrix, clusters: int) -> Tensor:
 
 def _k_means(documents: SparseMatrix, sampled: Tensor, clusters: int, rounds: int = 8) -> Tensor:
     """Spherical k-means, from the sampled rows dealt out in turn."""
-    device, sample = documents.values.device, documents.take(sampled)
+    device = documents.values.device
     one_hot = torch.eye(clusters, device=device)
     nearest = torch.arange(len(sampled), device=device) % clusters
+    if len(sampled) < documents.shape[0]:
+        sample = documents.take(sampled)
+    else:  # left in their order, they share the corpus's transposition
+        sample, nearest = documents, nearest[sampled.argsort()]
     for remaining in reversed(range(rounds)):
         centres = sample.T @ one_hot.index_select(0, nearest)
         centres /= centres.square().sum(0).sqrt().clamp_min(1e-12)

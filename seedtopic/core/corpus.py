@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -13,10 +14,20 @@ from seedtopic.core.sparse import SparseMatrix
 Texts = Sequence[str] | None
 """Each document as it was written. It is there if a component `uses` "texts"."""
 _FLOATS_IN_A_REGISTER = 16
+_weighed: WeakKeyDictionary[SparseMatrix, tuple[Tensor, SparseMatrix]] = WeakKeyDictionary()
 
 
 def tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
     """`(1 + log count) * idf`, in rows of unit length."""
+    # Several parts of a model weigh the same counts. A GPU would have to be waited for to compare them.
+    if not idf.is_cpu or idf.requires_grad or counts.values.requires_grad:
+        return _tfidf(counts, idf)
+    if counts not in _weighed or not _weighed[counts][0].equal(idf):
+        _weighed[counts] = idf.clone(), _tfidf(counts, idf)
+    return _weighed[counts][1]
+
+
+def _tfidf(counts: SparseMatrix, idf: Tensor) -> SparseMatrix:
     weights = counts.values.log().add_(1).mul_(counts.by_column(idf))
     lengths = counts.with_values(weights.square()).row_sums().sqrt_()
     return counts.with_values(weights.div_(counts.by_row(lengths)))

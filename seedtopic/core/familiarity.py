@@ -25,7 +25,7 @@ class Familiarity:
     @classmethod
     def of(cls, training: Counts, vocabulary: Vocabulary, enough: float) -> "Familiarity":
         spread, meaningful = spread_of(training.matrix), carries_meaning(training.words, training.rules)
-        is_known = meaningful & (vocabulary.find_all(training.words) >= 0)
+        is_known = meaningful & (vocabulary.columns_of(training) >= 0)
         # Without the document at hand, the rarest words would not have entered the vocabulary.
         is_known &= spread > spread[is_known & (spread > 0)].min(initial=len(training))
         usual = float(spread[is_known].sum() / max(spread[meaningful].sum(), 1))
@@ -54,7 +54,7 @@ def doubted(probabilities: NDArray[np.float32], trust: NDArray[np.float32]) -> N
 
 
 def _known_words(counts: Counts, vocabulary: Vocabulary) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    is_known = vocabulary.find_all(counts.words) >= 0
+    is_known = vocabulary.columns_of(counts) >= 0
     is_read = is_known | carries_meaning(counts.words, counts.rules)
     known, total = (counts.matrix @ np.column_stack([is_known, is_read]).astype(np.float32)).T
     return known, total

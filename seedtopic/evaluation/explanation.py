@@ -70,7 +70,7 @@ class Reasoner:
     def __init__(self, assignments: Assignments) -> None:
         self._assignments, self._fitted = assignments, assignments.fit
         self._counts = assignments.counts
-        self._columns = self._fitted.vocabulary.find_all(self._counts.words)
+        self._columns = self._fitted.vocabulary.columns_of(self._counts)
 
     def reasons(self, row: int) -> Reasons:
         if self._assignments.status[row] != Status.OK:

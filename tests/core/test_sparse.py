@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from torch.testing import assert_close
 
-from seedtopic.core.corpus import log_softmax, softmax
+from seedtopic.core.corpus import log_softmax, softmax, tfidf
 from seedtopic.core.sparse import SparseMatrix
 from support import as_sparse
 
@@ -66,3 +66,10 @@ def test_softmax_of_any_width(topics):
     assert_close(softmax(logits), weights / weights.sum(1, keepdim=True))
     assert_close(log_softmax(logits).exp(), softmax(logits))
     assert torch.autograd.gradcheck(log_softmax, logits)
+
+
+def test_the_same_counts_are_weighed_again_when_the_idf_changes():
+    counts, idf = as_sparse(np.ones((1, 2))), torch.tensor([3.0, 4.0])
+    assert tfidf(counts, idf) is tfidf(counts, idf.clone())
+    assert_close(tfidf(counts, idf).values, torch.tensor([0.6, 0.8]))
+    assert_close(tfidf(counts, idf.copy_(idf.flip(0))).values, torch.tensor([0.8, 0.6]))

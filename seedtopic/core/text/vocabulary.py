@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, repeat
 from typing import Annotated, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,8 @@ from seedtopic.core.text.tokenizer import as_strings, fold, is_word
 from seedtopic.registry import register
 
 MOST_WORDS = 2_000_000
-_BLOCK_ROWS = 200_000
+_BLOCK_ROWS = 25_000
+_columns: "WeakKeyDictionary[Counts, WeakKeyDictionary[Vocabulary, NDArray[np.int32]]]" = WeakKeyDictionary()
 
 
 class Sequences(NamedTuple):
@@ -45,6 +47,13 @@ class Vocabulary:
         """The position of each folded word, or -1."""
         return np.fromiter(map(self._positions.get, self.rules.keys(words), repeat(-1)), np.int32, len(words))
 
+    def columns_of(self, counts: Counts) -> NDArray[np.int32]:
+        """`find_all` for the words of these counts. It is worked out once, and must not be changed."""
+        found = _columns.setdefault(counts, WeakKeyDictionary())
+        if self not in found:
+            found[self] = self.find_all(counts.words)
+        return found[self]
+
     def align(self, counts: Counts) -> sparse.csr_array:
         """Documents x these words. Other words are dropped."""
         blocks = [matrix for _, matrix in self.aligned_blocks(counts, _BLOCK_ROWS)]
@@ -52,7 +61,7 @@ class Vocabulary:
 
     def aligned_blocks(self, counts: Counts, size: int) -> Iterator[tuple[slice, sparse.csr_array]]:
         """`align` for `size` rows at a time, which bounds the memory that it needs."""
-        targets = self.find_all(counts.words)
+        targets = self.columns_of(counts)
         for start in range(0, len(counts) or 1, size):
             rows = slice(start, min(start + size, len(counts)))
             yield rows, rename_columns(counts.matrix, targets, len(self), rows)
