@@ -1,14 +1,18 @@
 """A topic model with everything that users ask of one: fit, sort, explain, measure and save."""
 
 import functools
+import logging
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
+import torch
 from numpy.typing import NDArray
 
 from seedtopic.core.assignments import Assignments, assign, passage_table
@@ -34,7 +38,7 @@ from seedtopic.evaluation.audits.samples import Sample
 from seedtopic.evaluation.drift import TopicOutcome, diagnose
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
 from seedtopic.evaluation.explanation import Explanation, explain
-from seedtopic.evaluation.results import write_results
+from seedtopic.evaluation.results import Part, write_results
 from seedtopic.evaluation.review import Strategy, review_table
 from seedtopic.evaluation.seed_check import SeedCheck, check_seeds
 from seedtopic.evaluation.summary import evaluate
@@ -44,13 +48,25 @@ from seedtopic.experiments.mlflow_store import URI_VARIABLE
 from seedtopic.experiments.recipes import load_config, preprocessing_of
 from seedtopic.experiments.single_fit import watched_fit
 from seedtopic.experiments.tracking import TrackedFit
+from seedtopic.streaming.fitting import prepared
+from seedtopic.streaming.predicting import predict_here
+from seedtopic.streaming.sorting import Predictor
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from seedtopic.evaluation.shares.tables import GroupShares
 
+logger = logging.getLogger(__name__)
 Words = Sequence[str] | None
+
+
+class _Watching(NamedTuple):
+    dev: HeldOut | None
+    on_curves: Callable[[Curves], None] | None
+    checkpoints: str | Path | None
+    store_folder: Path
+    """For MLflow's files, unless a URI is given."""
 
 
 class TopicModel:
@@ -144,8 +160,7 @@ class TopicModel:
             return X
         with limited_threads(self.threads):
             dataset = _dataset(X, fitted.provenance["columns"] if vocabulary is None else vocabulary)
-            if fitted.familiarity:
-                fitted.familiarity.warn_if_unlike(fitted.count(dataset), fitted.vocabulary)
+            self._warn_if(fitted.is_unlike(dataset))
             return assign(fitted, dataset)
 
     def predict(self, X: Any, *, vocabulary: Words = None) -> NDArray[np.object_]:
@@ -312,7 +327,78 @@ class TopicModel:
     ) -> None:
         """Write what `seedtopic fit` writes for these documents: both tables, the report and the model."""
         with limited_threads(self.threads):
-            write_results(self.evidence(X, ids=ids), Path(path), overwrite=overwrite, keep=keep)
+            evidence = self.evidence(X, ids=ids)
+            write_results(evidence, [Part.of(evidence, keep)], Path(path), overwrite=overwrite)
+
+    def fit_files(
+        self,
+        documents: str | Path,
+        out: str | Path,
+        *,
+        keep: Keep = (),
+        overwrite: bool = False,
+        cluster: str | None = None,
+        labels: Any = None,
+        links: Any = None,
+        must_links: Any = None,
+        word_vectors: Any = None,
+        **reading: Any,
+    ) -> Counter[str]:
+        """`seedtopic fit`: from files of any size to results in the folder `out`. Returns the topics' sizes.
+
+        `reading` are the options of `read_documents`. `cluster` is the address of a Dask scheduler.
+        """
+        config, device, folder = self._config(), choose_device(self.device), Path(out)
+        side = {"links": links, "must_links": must_links, "word_vectors": word_vectors}
+        options: dict[str, Any] = {
+            "keep": keep,
+            "overwrite": overwrite,
+            "cluster": cluster,
+            "device": self.device,
+        }
+        given = {"seeds": self.seeds, "labels": labels, **side}
+        with (
+            limited_threads(self.threads),
+            prepared(config, Path(documents), folder, given, reading, **options) as work,
+        ):
+            dataset, rows, dev, _ = work.material
+            guidance = Guidance.gather(work.seeds, dataset, labels=work.labels, **side)
+            held_out = None if dev is None else HeldOut.of(Dataset(dev), None)
+            watching = _Watching(held_out, None, folder / "checkpoints", folder)
+            with self._fitting(config, device, dataset, guidance, rows, watching) as answers:
+                sizes = work.write(answers())
+                logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", folder)
+        return sizes
+
+    def predict_files(
+        self,
+        documents: str | Path,
+        out: str | Path,
+        *,
+        keep: Keep = (),
+        per_passage: bool = False,
+        overwrite: bool = False,
+        cluster: str | None = None,
+        **reading: Any,
+    ) -> Counter[str]:
+        """`seedtopic predict`: from files of any size to the table `out`. Returns the topics' sizes.
+
+        `reading` are the options of `read_documents`. With the address of a Dask scheduler as `cluster`,
+        its workers read and sort the shards, and `out` may also be a folder for a result of each.
+        """
+        fitted, predictor, place = self._require_fitted(), Predictor(keep, per_passage), Path(out)
+        reading = {"preferred": self.named_columns_, "leave_out": [place], **reading, "keep": keep}
+        task = fitted, predictor, Path(documents), reading, place
+        with limited_threads(self.threads):
+            if cluster is None:
+                summary = predict_here(*task, overwrite=overwrite)
+            else:
+                from seedtopic.streaming.parts import predict_on_cluster  # Parquet is slow to import
+
+                summary = predict_on_cluster(*task, overwrite=overwrite, address=cluster, device=self.device)
+        self._warn_if(summary.is_unlike)
+        logger.info("Wrote %s", place)
+        return summary.sizes
 
     @classmethod
     def load(cls, path: str | Path, *, device: str | None = None, threads: int | None = None) -> Self:
@@ -343,6 +429,27 @@ class TopicModel:
         seeds = as_seeds(self.seeds, dataset.source)
         rows = None if rows is None else np.unique(np.arange(len(dataset))[rows]).tolist()
 
+        guidance = Guidance.gather(seeds, dataset, **side)
+        held_out = None if dev is None else HeldOut.of(_dataset(dev, vocabulary), dev_labels)
+        watching = _Watching(held_out, on_curves, checkpoints, Path())
+        with (
+            limited_threads(self.threads),
+            self._fitting(config, device, dataset, guidance, rows, watching) as answers,
+        ):
+            return answers
+
+    @contextmanager
+    def _fitting(
+        self,
+        config: Config,
+        device: torch.device,
+        dataset: Dataset,
+        guidance: Guidance,
+        rows: Sequence[int] | None,
+        watching: _Watching,
+    ) -> Iterator[Callable[[], Assignments]]:
+        """A tracked run ends after the block, so that a failing store cannot cost what is written there."""
+
         @functools.cache
         def answers() -> Assignments:
             with limited_threads(self.threads):
@@ -350,22 +457,26 @@ class TopicModel:
 
         is_tracked = bool(self.track or (self.track is None and os.environ.get(URI_VARIABLE)))
         uri = self.track if isinstance(self.track, str) else None
-        with limited_threads(self.threads), TrackedFit(config.name, Path(), uri) as tracked:
-            listeners = [on_curves, tracked.add_curves if is_tracked else None]
+        with TrackedFit(config.name, watching.store_folder, uri) as tracked:
+            listeners = [watching.on_curves, tracked.add_curves if is_tracked else None]
             fitted = watched_fit(
                 config,
                 dataset,
-                Guidance.gather(seeds, dataset, **side),
+                guidance,
                 device=device,
                 rows=rows,
-                dev=None if dev is None else HeldOut.of(_dataset(dev, vocabulary), dev_labels),
+                dev=watching.dev,
                 listeners=[listener for listener in listeners if listener],
-                checkpoints=checkpoints,
+                checkpoints=watching.checkpoints,
             )
             self._adopt(fitted)
+            yield answers
             if is_tracked:
                 self.run_id_ = tracked.finish(Evidence(answers().take(rows)))
-        return answers
+
+    def _warn_if(self, is_unlike: bool) -> None:
+        if is_unlike and self._fitted.familiarity:
+            self._fitted.familiarity.warn_of_unlike()
 
     def _counts(self, dataset: Dataset, seeds: Seeds) -> Counts:
         config = self._config()

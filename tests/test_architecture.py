@@ -12,11 +12,12 @@ LAYERS = {
     "components": 3,
     "evaluation": 3,
     "experiments": 4,
-    "topic_model": 5,
-    "estimator": 6,
-    "workbench": 7,
-    "cli": 8,
-    "testing": 8,
+    "streaming": 5,
+    "topic_model": 6,
+    "estimator": 7,
+    "workbench": 8,
+    "cli": 9,
+    "testing": 9,
 }
 
 

@@ -2,11 +2,8 @@
 
 import json
 import logging
-import os
-import warnings
 from argparse import Namespace
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,26 +12,21 @@ import pyarrow as pa
 import seedtopic
 from seedtopic.cli import printing
 from seedtopic.cli.inputs import SIDE_FILES, given, other_inputs, read, reading_options, seeds_and_documents
-from seedtopic.core.familiarity import UNLIKE
-from seedtopic.core.files.documents import Documents, stream_documents
+from seedtopic.core.files.documents import READING_OPTIONS, Documents
 from seedtopic.core.files.label_files import require_no_labels, write_labels
 from seedtopic.core.files.protection import require_apart, require_no_pipe_from, require_outside
-from seedtopic.core.files.publishing import publishing, require_writable
+from seedtopic.core.files.publishing import require_writable
 from seedtopic.core.files.seed_files import SeedFile, format_json
-from seedtopic.core.files.tables import with_one_header, writer_for
-from seedtopic.core.files.workbook_writer import checked_first, write_workbook
+from seedtopic.core.files.tables import writer_for
 from seedtopic.core.names import name_key
 from seedtopic.core.runtime import limited_threads
-from seedtopic.core.text.tokenizer import as_strings
 from seedtopic.errors import SeedTopicError, warn
 from seedtopic.evaluation import summary
 from seedtopic.evaluation.report.confusion import REPORT, add_evaluation
 from seedtopic.evaluation.results import RESULT_FILES
 from seedtopic.experiments import studies
-from seedtopic.experiments.mlflow_store import URI_VARIABLE
 from seedtopic.experiments.recipes import declared_columns, shipped_configs, shipped_grids, summary_line
 from seedtopic.experiments.scipy_docstrings import SEEDS, scipy_docstrings
-from seedtopic.experiments.tracking import TrackedFit
 from seedtopic.registry import entries
 from seedtopic.topic_model import TopicModel
 
@@ -80,24 +72,9 @@ def demo(arguments: Namespace) -> None:
 
 
 def fit(arguments: Namespace) -> None:
-    _check_output(arguments, arguments.out, RESULT_FILES)
-    seeds, documents = _inputs(arguments)
-    model, rows = _model(arguments, seeds), documents.training_rows()
-    is_tracked = "track" in arguments or bool(os.environ.get(URI_VARIABLE))
-    with TrackedFit(model.config, arguments.out) as tracked:
-        assignments = model.fit_assign(
-            documents,
-            rows=rows,
-            dev=documents.take(dev_rows) if (dev_rows := documents.split_rows().get("dev")) else None,
-            on_curves=tracked.add_curves if is_tracked else None,
-            checkpoints=arguments.out / "checkpoints",
-            **given(arguments, "labels", *SIDE_FILES),
-        )
-        model.save_results(arguments.out, assignments, **given(arguments, "overwrite", "keep"))
-        logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", arguments.out)
-        printing.print_topics(assignments.sizes(), model.top_words())
-        if is_tracked:
-            tracked.finish(model.evidence(assignments.take(rows)))
+    model = TopicModel(**given(arguments, "seeds", "track", *_CHOICES))
+    options = given(arguments, "overwrite", "cluster", "labels", *SIDE_FILES, *READING_OPTIONS)
+    printing.print_topics(model.fit_files(arguments.documents, arguments.out, **options), model.top_words())
 
 
 def serve(arguments: Namespace) -> None:
@@ -112,33 +89,15 @@ def serve(arguments: Namespace) -> None:
 
 
 def predict(arguments: Namespace) -> None:
-    folder, name, write = arguments.out.parent, arguments.out.name, writer_for(arguments.out)
-    _check_output(arguments, folder, [name])
-    require_no_pipe_from(arguments.documents, arguments.out)
-    if "keep" in arguments or "per_passage" in arguments:
-        require_outside(arguments.documents, arguments.out)
-    model = _load(arguments)
-    sizes: Counter[str] = Counter()
-    warnings.filterwarnings("default", UNLIKE)  # once, and not for each batch
-
-    def known(batch: Documents) -> pa.Table:
-        columns = {"id": batch.ids} | ({} if "per_passage" in arguments else batch.columns)
-        return pa.table({name: as_strings(cells) for name, cells in columns.items()})
-
-    def tables() -> Iterator[pa.Table]:
-        batches = stream_documents(arguments.documents, **_reading(arguments, model))
-        for batch in checked_first(batches, known, arguments.out) if write is write_workbook else batches:
-            assignments = model.assign(batch)
-            sizes.update(assignments.sizes())
-            if "per_passage" in arguments:
-                yield model.passage_table(assignments, **given(arguments, "keep"))
-            else:
-                yield from assignments.tables(**given(arguments, "keep"))
-
-    with publishing(folder, [name], overwrite=arguments.overwrite) as staging:
-        write(with_one_header(tables()), staging / name)
-    logger.info("Wrote %s", arguments.out)
-    printing.print_topics(sizes, model.top_words())
+    if "cluster" not in arguments:
+        writer_for(arguments.out)
+    model, options = (
+        _load(arguments),
+        given(arguments, "overwrite", "cluster", "per_passage", *READING_OPTIONS),
+    )
+    printing.print_topics(
+        model.predict_files(arguments.documents, arguments.out, **options), model.top_words()
+    )
 
 
 def shares(arguments: Namespace) -> None:
@@ -304,9 +263,7 @@ def _model(arguments: Namespace, seeds: SeedFile | None) -> TopicModel:
 
 def _reading(arguments: Namespace, fitted: TopicModel | None) -> dict[str, Any]:
     """A model prefers the columns that it was fitted on, and a fit also needs those that its config reads."""
-    keep = getattr(arguments, "keep", [])
-    if not fitted and keep != "all":
-        keep = [*declared_columns(**given(arguments, "config", "bindings")), *keep]
+    keep = [] if fitted else declared_columns(**given(arguments, "config", "bindings"))
     preferred = None if fitted is None else fitted.named_columns_
     return reading_options(arguments) | {"keep": keep, "preferred": preferred}
 

@@ -46,6 +46,7 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(fit, "DIR", "the folder for documents.csv, topics.csv, report.html and model/")
     _add_keep(fit)
     _add_fitting(fit)
+    _add_cluster(fit, "let its workers draw the sample from the shards of DOCS, and sort them")
     _add_labels_files(fit, "labelled documents to learn from")
     fit.add_argument(
         "--track",
@@ -66,7 +67,8 @@ def make_parser() -> argparse.ArgumentParser:
     predict = command("predict", "sort new documents with a fitted model")
     _add_model(predict)
     _add_documents(predict)
-    _add_output(predict, "FILE", _TABLE)
+    _add_output(predict, "FILE", f"{_TABLE}; with --cluster, also a folder for a Parquet file of each shard")
+    _add_cluster(predict, "let its workers sort the shards of DOCS; a rerun does only the missing ones")
     _add_keep(predict)
     predict.add_argument(
         "--per-passage", action="store_true", help="write a row for each passage, with its place and its text"
@@ -192,6 +194,10 @@ def _add_keep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--keep", type=_columns, metavar="all|C,C", help="copy these columns of DOCS into the results"
     )
+
+
+def _add_cluster(parser: argparse.ArgumentParser, summary: str) -> None:
+    parser.add_argument("--cluster", metavar="ADDRESS", help=f"a Dask scheduler: {summary}")
 
 
 def _add_labels(parser: Any, summary: str) -> None:

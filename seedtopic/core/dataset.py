@@ -8,6 +8,7 @@ from seedtopic.core.files.documents import Documents
 from seedtopic.core.names import find_name
 from seedtopic.core.text.counting import Counts, count_words
 from seedtopic.core.text.inputs import Input, column_words, one_each
+from seedtopic.core.text.languages import likeliest_language
 from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
 from seedtopic.errors import SeedTopicError, quoted
@@ -42,6 +43,8 @@ class Dataset:
         self.columns = {
             name: one_each(f"values of {name!r}", cells, len(self)) for name, cells in (columns or {}).items()
         }
+        self.drawn_under: TextRules | None = None
+        """For a fit's sample of a larger corpus, the rules by which its seeds were looked for."""
         self._rules: dict[tuple[object, ...], TextRules] = {}
         self._counts: dict[TextRules, Counts] = {}
         self._latest: tuple[TextRules, Patterns, Counts] | None = None
@@ -70,6 +73,9 @@ class Dataset:
     ) -> TextRules:
         """How to read these documents. The language `auto` is detected from those in `rows`."""
         sample = self.source.sample(rows) if language == "auto" else ""
+        drawn_under = self.drawn_under  # its language has been announced
+        if drawn_under and (language != "auto" or likeliest_language(sample) == drawn_under.language):
+            return drawn_under
         if (key := (language, sample, whitespace, stem)) not in self._rules:
             self._rules[key] = TextRules.choose(language, sample, whitespace=whitespace, stem=stem)
         return self._rules[key]

@@ -9,7 +9,6 @@ from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning, spread_of
 from seedtopic.errors import warn
 
-UNLIKE = "These documents are unlike those of the fit"
 _FEWEST_TELLING_WORDS = 20
 
 
@@ -36,13 +35,16 @@ class Familiarity:
         known, total = _known_words(counts, vocabulary)
         return np.minimum(1, (known + 1e-6) / (self.enough * total + 1e-6))
 
-    def warn_if_unlike(self, counts: Counts, vocabulary: Vocabulary) -> None:
+    def is_unlike(self, counts: Counts, vocabulary: Vocabulary) -> bool:
         known, total = (float(words.sum()) for words in _known_words(counts, vocabulary))
-        if total >= _FEWEST_TELLING_WORDS and known < self.enough * total:
-            warn(
-                f"{UNLIKE}: the model knows under {self.enough:.0%} of their words, against {self.usual:.0%} "
-                "there. Check the text column and the language, or fit again on documents like these."
-            )
+        return total >= _FEWEST_TELLING_WORDS and known < self.enough * total
+
+    def warn_of_unlike(self) -> None:
+        warn(
+            f"These documents are unlike those of the fit: the model knows under {self.enough:.0%} of their "
+            f"words, against {self.usual:.0%} there. Check the text column and the language, or fit again on "
+            "documents like these."
+        )
 
 
 def doubted(probabilities: NDArray[np.float32], trust: NDArray[np.float32]) -> NDArray[np.float32]:

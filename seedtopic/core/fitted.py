@@ -99,6 +99,12 @@ class Fit:
     def count(self, dataset: Dataset) -> Counts:
         return dataset.counts(self.vocabulary.rules, self.patterns)
 
+    def is_unlike(self, dataset: Dataset) -> bool:
+        """Whether it knows far fewer of these documents' words than of those that it learned from."""
+        return self.familiarity is not None and self.familiarity.is_unlike(
+            self.count(dataset), self.vocabulary
+        )
+
     @torch.inference_mode()
     def proportions(
         self, matrix: sparse.csr_array, texts: Iterable[str] | None = None

@@ -33,7 +33,7 @@ from seedtopic.core.passages import Splitting, split
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import repeatable
-from seedtopic.core.sampling import sample_rows
+from seedtopic.core.sampling import Limits, Lottery, needs_sample, sample_counted
 from seedtopic.core.scoring import score
 from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
@@ -67,7 +67,17 @@ def fit(
     model, seeds, labelled = recipe.model, guidance.seeds, labels_to_learn(recipe, guidance.labels)
     wanted = free_topics_wanted(recipe, seeds, config.unseeded, len(labelled.new_topics) if labelled else 0)
     warn_of_inputs(model, guidance.given - {"labels"})
-    if labelled and rows is not None:
+    limits = Limits.of(recipe)
+    in_corpus = np.arange(len(dataset))  # each document's row in the dataset that was given
+    if needs_sample(dataset, limits):
+        lottery = Lottery.of(config, recipe, seeds, dataset, rows)
+        allowed = in_corpus if rows is None else in_corpus[rows]
+        in_corpus = allowed[lottery.lots(dataset).take(allowed).winners(limits)[0]]
+        if labelled:
+            in_corpus = np.union1d(in_corpus, labelled.rows)
+            labelled = replace(labelled, rows=np.searchsorted(in_corpus, labelled.rows))
+        dataset, rows = lottery.sample(dataset, in_corpus), None
+    elif labelled and rows is not None:
         rows = np.union1d(rows, labelled.rows).tolist()
     counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
     if derived := description_words(seeds, counts, rows):
@@ -90,7 +100,9 @@ def fit(
         counts = passages.dataset.counts(counts.rules, find_patterns(seeds.terms, counts.rules))
         owners, rows = passages.documents, None
         logger.info("Cut %s documents into %s passages", f"{len(training):,}", f"{len(counts):,}")
-    chosen = _rows_to_learn_from(recipe, counts, rows, seeds, config.random_state)
+    chosen = _rows_to_learn_from(recipe, counts, rows)
+    if (splitting.in_training or counts.tokens is None) and len(chosen) > limits.documents:
+        chosen = sample_counted(counts, chosen, limits, seeds, config.random_state)
     chosen = with_labelled(chosen, owners, labelled) if labelled else chosen
     vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
     if labelled:  # the correction reads them
@@ -120,7 +132,7 @@ def fit(
     def as_fit(history: History) -> Fit:
         with torch.no_grad():
             word_scores = recipe.ranking(model.eval(), corpus).cpu().numpy()
-        whole = None if splitting.in_training else chosen
+        whole = None if splitting.in_training else in_corpus[chosen]
         return Fit(
             model, vocabulary, seeds, word_scores, history, provenance, recipe.sharing, splitting, whole
         )
@@ -177,9 +189,7 @@ def _beliefs_without_labels(
     return score(fitted, dataset).probabilities
 
 
-def _rows_to_learn_from(
-    recipe: Recipe, counts: Counts, rows: Sequence[int] | None, seeds: Seeds, random_state: int
-) -> Rows:
+def _rows_to_learn_from(recipe: Recipe, counts: Counts, rows: Sequence[int] | None) -> Rows:
     allowed = np.arange(len(counts)) if rows is None else np.asarray(rows, np.intp)
     if "links" in recipe.model.uses:
         return allowed
@@ -187,10 +197,7 @@ def _rows_to_learn_from(
     # With an id or a column of their own, two documents are no copies.
     if recipe.selection and not (declared.ids or declared.columns):
         allowed = allowed[recipe.selection(counts.matrix if rows is None else counts.matrix[allowed])]
-    if recipe.most_documents is None or len(allowed) <= recipe.most_documents:
-        return allowed
-    logger.info("Learning from a sample of the %s documents", f"{len(allowed):,}")
-    return sample_rows(counts, allowed, recipe.most_documents, seeds.terms, random_state)
+    return allowed
 
 
 def _training_corpus(

@@ -21,6 +21,10 @@ def kept_columns(dataset: Dataset, keep: Keep) -> dict[str, pa.Array]:
     return {name: _as_array(cells) for name, cells in columns.items() if not _are_ids(name, cells, dataset)}
 
 
+def names_to_read(keep: Keep, others: Sequence[str]) -> Keep:
+    return keep if keep == "all" else [*others, *([keep] if isinstance(keep, str) else keep)]
+
+
 def without_texts(dataset: Dataset) -> list[str]:
     """The names of all columns but that of the documents themselves."""
     named = find_name(dataset.named_columns.get("text", "text"), dataset.columns)
@@ -29,6 +33,9 @@ def without_texts(dataset: Dataset) -> list[str]:
 
 def _are_ids(name: str, cells: Sequence[Any], dataset: Dataset) -> bool:
     if name_key(name) != "id" or dataset.ids is None:
+        return False
+    # Where the ids come from another column, every batch must keep this one, even one in which it is blank.
+    if find_name(dataset.named_columns.get("id", name), dataset.columns) not in (name, None):
         return False
     return all(
         str(cell).strip() in ("", str(id).strip()) for cell, id in zip(cells, dataset.ids, strict=True)

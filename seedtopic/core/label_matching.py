@@ -18,6 +18,7 @@ OTHER = "other"
 Topics = tuple[str, ...]
 """A document's topics, the main one first. It is empty for a document that has none of the named topics."""
 _FREE_TOPIC = re.compile(r"unseeded-\d+|\(+other\)+")
+_WHOLE_NUMBER = re.compile(r"\+?0*(\d+?)(?:[.,]0+)?$")
 _LETTERS_PER_SLIP = 4
 _MOST_SLIPS = 2
 
@@ -54,6 +55,22 @@ def documents_named(rows: Sequence[LabelRow], dataset: Dataset) -> list[int]:
     return [document for [document] in found]
 
 
+def rows_with_ids(rows: Sequence[LabelRow], dataset: Dataset) -> list[int]:
+    """The documents that the rows may name by their ids."""
+    named = {_plain_id(str(row.id).strip()) for row in rows}
+    return [at for at, id in enumerate(id_texts(dataset)) if _plain_id(id) in named] if named else []
+
+
+def lost_gists(rows: Sequence[LabelRow], dataset: Dataset) -> set[str]:
+    """What is left of the rows' texts, where no document has that under the row's id."""
+    finder = _Finder(dataset, 1)
+    return {_gist(row.text or "") for row in rows if not finder.agreeing(row)} - {""}
+
+
+def rows_with_gists(gists: Collection[str], dataset: Dataset) -> list[int]:
+    return [at for at in range(len(dataset)) if _gist(dataset.source.text(at)) in gists]
+
+
 class _Finder:
     """A spreadsheet turns the id 007 into 7 and 1-2 into a date, so a row's text comes before its id."""
 
@@ -61,12 +78,19 @@ class _Finder:
         self._source, self._ids = dataset.source, id_texts(dataset, first)
         self._by_id = _places(self._ids)
 
-    def candidates(self, row: LabelRow) -> list[int]:
+    def named(self, row: LabelRow) -> list[int]:
         id = str(row.id).strip()
-        named = self._by_id.get(id) or self._by_plain_id.get(_plain_id(id), [])
+        return self._by_id.get(id) or self._by_plain_id.get(_plain_id(id), [])
+
+    def agreeing(self, row: LabelRow) -> list[int]:
+        gist = _gist(row.text or "")
+        return [at for at in self.named(row) if _gist(self._source.text(at)) == gist]
+
+    def candidates(self, row: LabelRow) -> list[int]:
+        id, named = str(row.id).strip(), self.named(row)
         if not (gist := _gist(row.text or "")):
             return named
-        if agreeing := [at for at in named if _gist(self._source.text(at)) == gist]:
+        if agreeing := self.agreeing(row):
             return agreeing
         copies = self._by_gist.get(hash(gist), [])
         return ([at for at in copies if _plain_id(self._ids[at]) == _plain_id(id)] or copies)[:1] or named
@@ -89,7 +113,8 @@ def _places(keys: Iterable[object]) -> dict[object, list[int]]:
 
 def _plain_id(id: str) -> str:
     """Without the apostrophe that guards a formula, leading zeros, or the decimals of a whole number."""
-    return re.sub(r"^\+?0*(\d+?)(?:[.,]0+)?$", r"\1", id.removeprefix("'"))
+    number = _WHOLE_NUMBER.match(id := id.removeprefix("'"))
+    return number[1] if number else id
 
 
 def _gist(text: str) -> str:

@@ -17,6 +17,7 @@ class Recipe:
     """The root of every config: a model, the steps around it, and the default number of free topics.
 
     The model learns on the documents of `selection`, and on a sample if they are over `most_documents`.
+    With that limit, a sample also ends at `most_characters`.
     `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage.
     Confidence falls where the model knows less of a text than `enough_known` times the usual share.
     Labels change the seeds through `reseeding`, and the answers through `correction`. Without that, they are
@@ -39,12 +40,14 @@ class Recipe:
         reseeding: Reseeding | None = None,
         correction: Correction | None = None,
         review: ReviewStrategy | None = None,
+        most_characters: PositiveInt = 200_000_000,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
         self.ranking = ranking
         self.unseeded = unseeded
         self.most_documents = most_documents
+        self.most_characters = most_characters
         self.must_links = must_links or MustLinks()
         self.free_topics = free_topics or lookup("SeedlessClusters").cls()
         self.passages = passages

@@ -61,7 +61,7 @@ def read_model(folder: Path, device: torch.device) -> Fit:
     if not (folder / MANIFEST).exists() and (folder / MODEL_FOLDER).is_dir():
         folder /= MODEL_FOLDER
     try:
-        return _read(folder, device)
+        return model_from((folder / MANIFEST).read_bytes(), (folder / WEIGHTS).read_bytes(), device)
     except OSError as error:
         raise SeedTopicError(
             f"Cannot read {error.filename}: {error.strerror}. Give the folder that a fit or a save wrote."
@@ -75,14 +75,14 @@ def read_model(folder: Path, device: torch.device) -> Fit:
 
 
 @torch.inference_mode(False)
-def _read(folder: Path, device: torch.device) -> Fit:
-    manifest = json.loads((folder / MANIFEST).read_bytes())
+def model_from(described: bytes, weights: bytes, device: torch.device) -> Fit:
+    """From the content of `MODEL_FILES`."""
+    manifest = json.loads(described)
     if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise SeedTopicError(
             f"it has format version {manifest['format_version']!r}, and seedtopic {__version__} reads "
             f"versions up to {FORMAT_VERSION}. Upgrade seedtopic."
         )
-    weights = (folder / WEIGHTS).read_bytes()
     if manifest.pop("sha256") != _digest(manifest, weights):
         raise SeedTopicError("its files were cut short or altered. Restore them or fit again.")
     tensors = safetensors.torch.load(weights)

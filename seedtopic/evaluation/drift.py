@@ -1,12 +1,13 @@
 """After training: did each topic stay with its seeds, and which seeds helped?"""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from seedtopic.core.fitted import Fit
 from seedtopic.core.seeds import Seed
 from seedtopic.core.sparse import membership
 from seedtopic.core.text.vocabulary import Vocabulary
@@ -78,18 +79,39 @@ class TopicOutcome:
         return None
 
 
-def diagnose(evidence: Evidence) -> list[TopicOutcome]:
-    """Every share is a plain count of documents."""
+class SeedCounts(NamedTuple):
+    """Numbers of documents. Those of two sets add up to those of both."""
+
+    by_seed: NDArray[np.float64]
+    """Seeds x topics: the seed's documents that went to the topic."""
+    by_topic: NDArray[np.float64]
+    """The same for any seed of a topic."""
+    seed_totals: NDArray[np.float64]
+    topic_totals: NDArray[np.float64]
+    sizes: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "SeedCounts":
+        terms, owners = _terms_and_owners(evidence.fitted)
+        holders = sparse.csr_array(terms.align(evidence.assignments.counts) > 0, dtype=np.float64)
+        given = membership(evidence.assignments.positions(), owners.shape[1])
+        holds = sparse.csr_array(holders @ sparse.csr_array(owners, dtype=np.float64) > 0, dtype=np.float64)
+        by_seed, by_topic = (holders.T @ given).toarray(), (holds.T @ given).toarray()
+        return cls(by_seed, by_topic, holders.sum(axis=0), holds.sum(axis=0), given.sum(axis=0))
+
+
+def _terms_and_owners(fitted: Fit) -> tuple[Vocabulary, NDArray[np.bool_]]:
+    seeds, terms = fitted.seeds, Vocabulary(fitted.seeds.terms, fitted.vocabulary.rules)
+    return terms, np.pad(seeds.weights(terms) > 0, ((0, 0), (0, len(fitted.names) - len(seeds.topics))))
+
+
+def diagnose(evidence: Evidence, counted: SeedCounts | None = None) -> list[TopicOutcome]:
+    """Every share is a plain count of documents. Where the evidence is a sample, `counted` is of them all."""
     seeds, names = evidence.fitted.seeds, evidence.fitted.names
-    terms = Vocabulary(seeds.terms, evidence.fitted.vocabulary.rules)
+    terms, owners = _terms_and_owners(evidence.fitted)
     if not len(terms):
         return []
-    holders = sparse.csr_array(terms.align(evidence.assignments.counts) > 0, dtype=np.float32)
-    given = membership(evidence.assignments.positions(), len(names))
-    owners = np.pad(seeds.weights(terms) > 0, ((0, 0), (0, len(names) - len(seeds.topics))))
-    holds = sparse.csr_array(holders @ sparse.csr_array(owners, dtype=np.float32) > 0, dtype=np.float32)
-    by_seed, by_topic = (holders.T @ given).toarray(), (holds.T @ given).toarray()
-    seed_totals, topic_totals, sizes = holders.sum(axis=0), holds.sum(axis=0), given.sum(axis=0)
+    by_seed, by_topic, seed_totals, topic_totals, sizes = counted or SeedCounts.of(evidence)
     densities = (by_topic.diagonal() / sizes.clip(1))[: len(seeds.topics)]
     usual_holders = np.median(topic_totals[: len(seeds.topics)])
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from seedtopic import SeededTopicModel, SeedTopicError, run_grid
-from seedtopic.experiments.grid import cluster
+from seedtopic.experiments import dask_client
 from seedtopic.experiments.grid.runs import GridRuns
 from seedtopic.experiments.grid.store import GridFolder
 from seedtopic.registry import load_plugin
@@ -160,7 +160,7 @@ def test_the_manuals_plugins_and_a_search_on_a_cluster_that_sees_no_file(
 def test_a_cluster_without_workers_says_so_and_gives_up(
     untracked, tmp_path, tmp_path_factory, monkeypatch, caplog
 ):
-    monkeypatch.setattr(cluster, "_SECONDS_WITHOUT_WORKERS", 0)
+    monkeypatch.setattr(dask_client, "_SECONDS_WITHOUT_WORKERS", 0)
     with (
         loopback_cluster(tmp_path_factory.mktemp("worker"), tmp_path, workers=0) as address,
         pytest.raises(SeedTopicError, match=f"No worker joined. Start one with: dask worker {address}"),

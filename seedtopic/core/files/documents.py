@@ -1,7 +1,7 @@
 """Read a file of documents, whole or in batches."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from seedtopic.core.names import name_key
 from seedtopic.errors import SeedTopicError, quoted
 
 _BATCH_ROWS = 50_000
-_BATCH_CHARACTERS = 8_000_000
+_BATCH_CHARACTERS = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,7 @@ class Documents:
     def training_rows(self) -> list[int] | None:
         """The rows marked `train`, or None where there is no split column."""
         splits = self.split_rows()
-        if splits and "train" not in splits:
-            raise SeedTopicError(
-                f"No row is marked 'train' in the split column, which holds {quoted(splits)}. "
-                "Mark the rows to fit, or leave out --split-column."
-            )
+        require_training_split(splits)
         return splits.get("train")
 
     def take(self, rows: Sequence[int] | None) -> "Documents":
@@ -58,8 +54,17 @@ class Documents:
         return Documents(ids, texts, labels, columns=columns, named_columns=self.named_columns)
 
 
-def stream_documents(
+def require_training_split(splits: Collection[str]) -> None:
+    if splits and "train" not in splits:
+        raise SeedTopicError(
+            f"No row is marked 'train' in the split column, which holds {quoted(splits)}. "
+            "Mark the rows to fit, or leave out --split-column."
+        )
+
+
+def numbered_batches(
     path: str | Path,
+    id_check: IdCheck,
     *,
     text_column: str | None = None,
     id_column: str | None = None,
@@ -73,7 +78,7 @@ def stream_documents(
     preferred: Mapping[str, str] | None = None,
     leave_out: Collection[Path] = (),
 ) -> Iterator[Documents]:
-    """Batches of a bounded size. Without ids, rows are numbered from 1.
+    """Batches of a bounded size. Rows without ids get their numbers from `id_check`.
 
     `keep` names other columns to read, or is "all".
     `preferred` is a model's `named_columns_`: they come before `text` and `id`, unless others are named.
@@ -100,7 +105,7 @@ def stream_documents(
         separator=separator,
         leave_out=leave_out,
     )
-    id_check = IdCheck()
+    id_check.expected_column = preferred.get("id")
     found: dict[str, None] = {}  # the names of all columns so far, in order
     for batch in _batches(rows):
         texts, ids, *others = zip(*batch, strict=True)
@@ -118,30 +123,47 @@ def stream_documents(
             kept,
             preferred | named,
         )
-    if not id_check.rows:
-        raise SeedTopicError(f"{path} has a header but no documents.")
-    id_check.report(path, preferred.get("id"))
 
 
-READING_OPTIONS = tuple(stream_documents.__kwdefaults__ or ())
+READING_OPTIONS = tuple(numbered_batches.__kwdefaults__ or ())
+
+
+def stream_documents(path: str | Path, **options: Any) -> Generator[Documents, None, None]:
+    """`numbered_batches` from 1, and at the end a warning of any trouble with the ids."""
+    id_check = IdCheck()
+    yield from numbered_batches(path, id_check, **options)
+    id_check.facts().report(path)
 
 
 def read_documents(path: str | Path, **options: Any) -> Documents:
-    """All of a file. The options are those of `stream_documents`."""
-    batches = stream_documents(path, **options)
-    whole = next(batches)
-    for batch in batches:
-        for name in batch.columns:  # a field or a shard's column may turn up late
-            if name not in whole.columns:
-                whole.columns[name] = [""] * len(whole.ids)
-        for earlier, cells in zip(_cells(whole), _cells(batch), strict=True):
-            earlier.extend(cells)
-    return whole
+    """All of a file. The options are those of `numbered_batches`."""
+    return joined(stream_documents(path, **options))
 
 
-def _cells(documents: Documents) -> list[list[str]]:
-    optional = documents.labels or [], documents.splits or []
-    return [documents.ids, documents.texts, *optional, *documents.columns.values()]
+def joined(pieces: Iterable[Documents]) -> Documents:
+    """A field or a shard's column may turn up late, and is empty in the rows that lack it."""
+    pieces = list(pieces)
+    names = dict.fromkeys(chain.from_iterable(piece.columns for piece in pieces))
+    pieces = [padded(piece, names) for piece in pieces]
+
+    def cells(lists: Iterable[list[str] | None]) -> list[str]:
+        return list(chain.from_iterable(filter(None, lists)))
+
+    return Documents(
+        cells(piece.ids for piece in pieces),
+        cells(piece.texts for piece in pieces),
+        cells(piece.labels for piece in pieces) or None,
+        cells(piece.splits for piece in pieces) or None,
+        {name: cells(piece.columns[name] for piece in pieces) for name in names},
+        pieces[0].named_columns,
+    )
+
+
+def padded(documents: Documents, names: Iterable[str]) -> Documents:
+    """With just these columns, in this order."""
+    return replace(
+        documents, columns={n: documents.columns.get(n) or [""] * len(documents.ids) for n in names}
+    )
 
 
 def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:

@@ -1,6 +1,7 @@
 """Read rows from a file, standard input, a folder or a pattern."""
 
 import re
+import stat
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -29,11 +30,7 @@ def read_rows(
     """Stream the chosen columns. `-` is standard input. In a folder, the files `leave_out` are not read."""
     name = "standard input" if str(path) == "-" else path
     with naming(name):
-        if format is not None and format not in FORMATS:
-            raise SeedTopicError(f"there is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
-        if separator is not None:
-            format, separator = format or "csv", checked_separator(separator)
-        reader = TableReader(columns, format, encoding, sheet, separator)
+        reader = _reader(columns, format, encoding, sheet, separator)
         if not is_collection(path):
             with rereadable(path) as file:
                 yield from reader.rows(file, name)
@@ -43,6 +40,38 @@ def read_rows(
             yield from _shard_rows(root, shards, reader)
         else:
             yield from select(_document_rows(root, files, encoding), ["id", "text", "folder"], columns)
+
+
+FILE_OPTIONS = tuple(read_rows.__kwdefaults__ or ())
+
+
+def shards_of(
+    path: Path, columns: Sequence[Column], *, leave_out: Collection[Path] = (), **options: str | None
+) -> tuple[Path, list[Path]]:
+    """A folder, and the paths from there to the tables that `read_rows` would read. A file is one shard."""
+    with naming(path):
+        reader = _reader(columns, **options)
+        if is_collection(path):
+            root, files = files_in(path, leave_out)
+            if shards := _choose_shards(root, files, reader):
+                return root, [shard for shard in shards if _has_content(root / shard)]
+        elif str(path) != "-" and stat.S_ISREG(path.stat().st_mode):
+            return path.parent, [Path(path.name)]
+        raise SeedTopicError("a cluster reads only tables that lie in files. Leave out --cluster.")
+
+
+def _reader(
+    columns: Sequence[Column],
+    format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+) -> TableReader:
+    if format is not None and format not in FORMATS:
+        raise SeedTopicError(f"there is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
+    if separator is not None:
+        format, separator = format or "csv", checked_separator(separator)
+    return TableReader(columns, format, encoding, sheet, separator)
 
 
 def _choose_shards(root: Path, files: list[Path], reader: TableReader) -> list[Path]:
@@ -68,10 +97,14 @@ def _choose_shards(root: Path, files: list[Path], reader: TableReader) -> list[P
 def _shard_rows(root: Path, shards: list[Path], reader: TableReader) -> Iterator[Row]:
     for shard in shards:
         with naming(shard):
-            with open_file(root / shard) as file:
-                has_content = bool(file.read(1))
-            if has_content:  # a worker that had no rows leaves an empty file
+            if _has_content(root / shard):
                 yield from reader.rows(root / shard)
+
+
+def _has_content(shard: Path) -> bool:
+    """A worker that had no rows leaves an empty file."""
+    with open_file(shard) as file:
+        return bool(file.read(1))
 
 
 def _document_rows(root: Path, files: list[Path], encoding: str | None) -> Iterator[list[str]]:

@@ -46,6 +46,8 @@ def label_rows(labels: Any) -> list[LabelRow]:
         pairs = list(labels.items())
         topics = _as_cells([topic for _, topic in pairs])
         return [LabelRow(topic.strip(), id) for topic, (id, _) in zip(topics, pairs, strict=True)]
+    if isinstance(labels, list) and all(isinstance(row, LabelRow) for row in labels):
+        return labels
     if isinstance(labels, list | tuple) and all(map(_is_source, labels)):
         return [row for source in labels for row in label_rows(source)]
     raise SeedTopicError(

@@ -53,7 +53,10 @@ def defuse(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
 
-def _write_parquet(tables: Iterable[pa.Table], path: Path) -> None:
+def write_parquet(
+    tables: Iterable[pa.Table], path: Path, footer: Callable[[], dict[str, str]] = dict
+) -> None:
+    """`footer` gives further metadata, once all tables have passed."""
     import pyarrow.parquet
 
     tables = iter(tables)
@@ -61,6 +64,7 @@ def _write_parquet(tables: Iterable[pa.Table], path: Path) -> None:
     with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
+        writer.add_key_value_metadata(footer())
 
 
 def _write_json_lines(tables: Iterable[pa.Table], path: Path) -> None:
@@ -70,9 +74,9 @@ def _write_json_lines(tables: Iterable[pa.Table], path: Path) -> None:
                 file.writelines(json.dumps(row, default=str) + "\n" for row in batch.to_pylist())
 
 
-_WRITERS = {
+_WRITERS: dict[str, Callable[[Iterable[pa.Table], Path], None]] = {
     ".csv": write_csv,
-    ".parquet": _write_parquet,
+    ".parquet": write_parquet,
     ".jsonl": _write_json_lines,
     ".xlsx": write_workbook,
 }
@@ -86,7 +90,10 @@ def writer_for(path: Path) -> Callable[[Iterable[pa.Table], Path], None]:
 
 def write_table(table: pa.Table, path: str | Path, *, overwrite: bool = False) -> None:
     """Write a table of results as `seedtopic predict` does, in the format that the file's ending names."""
-    file = Path(path)
-    write = writer_for(file)
-    with publishing(file.parent, [file.name], overwrite=overwrite) as staging:
-        write([pa.table(table)], staging / file.name)
+    write_tables([pa.table(table)], Path(path), overwrite=overwrite)
+
+
+def write_tables(tables: Iterable[pa.Table], path: Path, *, overwrite: bool) -> None:
+    write = writer_for(path)
+    with publishing(path.parent, [path.name], overwrite=overwrite) as staging:
+        write(tables, staging / path.name)

@@ -14,13 +14,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from seedtopic.core.text.inputs import MOST_CHARACTERS, Input
+from seedtopic.core.text.inputs import Input, require_length
 from seedtopic.core.text.literals import Literals
 from seedtopic.core.text.occurrences import count_changes
 from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.tokenizer import Tokens, as_strings, fold, numbered
-from seedtopic.errors import SeedTopicError
 
 # Tokenizing takes several times the text's memory, so each thread takes this many characters at a time.
 _CHUNK_SIZE = 16_000_000
@@ -137,12 +136,10 @@ def _matrix_of(tokens: Tokens) -> sparse.csr_array:
 
 def _chunks(source: Input) -> list[Sequence[Any]]:
     sizes = np.fromiter(map(length_hint, source.documents), np.int64, len(source))
-    if sizes.max(initial=0) > MOST_CHARACTERS:
-        raise SeedTopicError(
-            f"Document {sizes.argmax() + 1} has over {MOST_CHARACTERS:,} characters. Split it."
-        )
+    if len(sizes):
+        require_length(sizes.max(), int(sizes.argmax()) + 1)
     size = _CHUNK_SIZE // 8 if source.pretokenized else _CHUNK_SIZE
-    if sizes.sum() < size:
+    if sizes.sum() < 1.5 * size:  # joining chunks takes time too
         return [source.documents]
     starts = np.flatnonzero(np.diff(np.cumsum(sizes) // size)) + 1
     return [source.documents[start:stop] for start, stop in pairwise([0, *starts, len(source)])]

@@ -66,6 +66,11 @@ class Input:
         return " ".join(" ".join(words[len(words) // 3 * (len(words) > 30) :][:20])[:120] for words in texts)
 
 
+def require_length(characters: int, number: int) -> None:
+    if characters > MOST_CHARACTERS:
+        raise SeedTopicError(f"Document {number} has over {MOST_CHARACTERS:,} characters. Split it.")
+
+
 def column_words(vocabulary: Iterable[str] | Mapping[str, int] | None) -> list[str] | None:
     """The word of each column, from a list or from a mapping such as CountVectorizer's `vocabulary_`."""
     if not isinstance(vocabulary, Mapping):

@@ -60,6 +60,11 @@ def detect_language(sample: str) -> str:
     return code
 
 
+def likeliest_language(sample: str) -> str:
+    """What `detect_language` gives, without a word in the log."""
+    return [*_likely_languages(sample), "en"][0]
+
+
 def _likely_languages(sample: str) -> list[str]:
     letters = regex.findall(r"\p{L}", sample)
     if not letters:

@@ -13,6 +13,7 @@ from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.report.examples import example_rows
 from seedtopic.evaluation.report.overview import overview
 from seedtopic.evaluation.report.quotes import Quoter
+from seedtopic.evaluation.report.sizes import Sizes
 from seedtopic.evaluation.report.stored import report_page
 
 _MOST_EXAMPLES = 300
@@ -21,12 +22,12 @@ _MOST_CHARACTERS = 2000
 _MOST_POINTS = 100
 
 
-def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> str:
+def fit_report(evidence: Evidence, outcomes: Sequence[TopicOutcome], sizes: Sizes) -> str:
     fitted = evidence.fitted
     parameters = fitted.provenance["parameters"]
     return report_page(
         {
-            "overview": asdict(overview(evidence, outcomes)),
+            "overview": asdict(overview(evidence, outcomes, sizes)),
             "examples": _examples(evidence.as_learned.assignments),
             "curves": {name.replace("_", " "): _smoothed(losses) for name, losses in fitted.history.items()},
             "config": str(parameters["config"]).replace("\\", "/").rpartition("/")[2],

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from seedtopic.core.assignments import Status
 from seedtopic.core.fitted import Fit
 from seedtopic.evaluation.drift import SeedOutcome, TopicOutcome
 from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.report.rivals import rivals
+from seedtopic.evaluation.report.sizes import Sizes
 
 _TOP_WORDS, _NAMING_WORDS, _PROPOSED_SEEDS, _MOST_TAKERS = 12, 3, 5, 4
 _PROBLEMS = ("misled", "missing", "vague")
-_CONFIDENT = 0.8
 
 
 @dataclass(frozen=True)
@@ -64,12 +63,14 @@ class Overview:
     topics: list[Topic]
 
 
-def overview(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> Overview:
-    fitted, assignments, learned = evidence.fitted, evidence.assignments, evidence.as_learned.assignments
-    sizes, learned_sizes, documents = assignments.sizes(), learned.sizes(), max(len(assignments), 1)
+def overview(evidence: Evidence, outcomes: Sequence[TopicOutcome], counted: Sizes | None = None) -> Overview:
+    """Where the evidence is only a sample, `counted` has the sizes of the whole corpus."""
+    fitted, counted = evidence.fitted, counted or Sizes.of(evidence)
+    sizes, learned_sizes, documents = counted.documents, counted.learned, max(counted.documents.total(), 1)
+    contests = rivals(counted.seconds, [learned_sizes[name] for name in fitted.names])
     health = {outcome.topic: _health(outcome, fitted.names) for outcome in outcomes}
     topics = []
-    for described, seconds in zip(describe_topics(fitted), rivals(learned), strict=True):
+    for described, seconds in zip(describe_topics(fitted), contests, strict=True):
         name, words = described["name"], [word for word, _ in described["words"]]
         is_free = name not in fitted.seeds.topics
         unused = [word for word in words if word not in fitted.seeds.terms] or words
@@ -84,12 +85,11 @@ def overview(evidence: Evidence, outcomes: Sequence[TopicOutcome]) -> Overview:
                 rivals=[Share(rival, times, times / learned_sizes[name]) for rival, times in seconds.items()],
             )
         )
-    is_confident = (assignments.probabilities.max(axis=1) >= _CONFIDENT) & (assignments.status == Status.OK)
     return Overview(
-        len(assignments),
-        0 if learned is assignments else len(learned),
-        float(is_confident.sum() / documents),
-        {reason: size for reason, size in sizes.items() if reason not in fitted.names},
+        sizes.total(),
+        counted.passages,
+        counted.confident / documents,
+        {reason: size for reason, size in sorted(sizes.items()) if reason not in fitted.names},
         topics,
     )
 

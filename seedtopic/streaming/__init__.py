@@ -1,0 +1,1 @@
+"""From files to files a batch at a time, on this machine or on a cluster."""
