@@ -8,6 +8,7 @@ import numpy as np
 from seedtopic.evaluation.shares.tables import GroupShares
 
 _MOST_GROUPS, _MOST_POINTS, _FEWEST_POINTS = 40, 2000, 4
+_MOST_HEADROOM = 2
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,9 @@ def share_charts(shares: GroupShares) -> Charts:
     if _FEWEST_POINTS <= len(places) <= _MOST_POINTS and np.ptp(places):
         along = (100 * (places - places[0]) / np.ptp(places)).tolist()
     # The wide interval of one small group must not flatten the others.
-    tops = np.maximum(share[slice(None) if along else shown].max(axis=0), np.median(high, axis=0))
+    drawn = slice(None) if along else shown
+    highest = np.minimum(high[drawn], _MOST_HEADROOM * np.median(high[drawn], axis=0)).max(axis=0)
+    tops = np.maximum(share[drawn].max(axis=0), highest)
     if len(groups.names) == 1:  # the topics are then compared with each other
         tops[:] = tops.max()
     return Charts(shown, along, (np.ceil(20 * tops).clip(1, 20) / 20).tolist())

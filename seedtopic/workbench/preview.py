@@ -13,7 +13,7 @@ from seedtopic.evaluation.seed_check import CheckedSeed
 from seedtopic.workbench.results import own_view, with_seeds
 from seedtopic.workbench.work import Work
 
-_CONTEXTS, _CONTEXT_CHARACTERS = 4, 140
+_CONTEXTS, _CONTEXT_CHARACTERS, _MOST_CONSIDERED = 4, 140, 12
 _UNNAMED = "(the new topic)"
 
 
@@ -32,11 +32,19 @@ def preview(template: SeededTopicModel, dataset: Dataset, work: Work, topic: str
     [checked] = (found for found in model.check(dataset).topics if found.topic == (topic or _UNNAMED))
     counts = model.counts(dataset)
     rows = Vocabulary(terms[-1:], counts.rules).align(counts).nonzero()[0]
-    shown = rows[np.unique(np.linspace(0, len(rows) - 1, _CONTEXTS, dtype=int))] if len(rows) else ()
+    spread = rows[:: 1 + len(rows) // _MOST_CONSIDERED]
+    contexts = (
+        excerpt(dataset.source.text(row), {terms[-1]: "seed"}, counts.rules, _CONTEXT_CHARACTERS)
+        for row in spread
+    )
+    distinct = list({_surroundings(context): context for context in contexts}.values())
     return Preview(
         [seed for seed in checked.seeds if Seed.parse(seed.seed).term in terms],
-        [
-            excerpt(dataset.source.text(row), {terms[-1]: "seed"}, counts.rules, _CONTEXT_CHARACTERS)
-            for row in shown
-        ],
+        [distinct[at] for at in np.linspace(0, len(distinct) - 1, min(_CONTEXTS, len(distinct)), dtype=int)],
     )
+
+
+def _surroundings(context: Excerpt) -> tuple[str, ...]:
+    """The seed and the two words after it. Where these are the same, one context will do."""
+    first = next((at for at, piece in enumerate(context.pieces) if piece.mark), 0)
+    return tuple("".join(piece.text for piece in context.pieces[first:]).lower().split()[:3])

@@ -28,7 +28,13 @@ def topic() -> str:
         return _view("topics", state)
     found = fitted and listing(state, bench().search, {"topic": fitted.name, "order": "surest"}, 1)
     labels = sum(name in names for names in state.work.labels.values())
-    return _view("topic", state, name=name, topic=fitted, is_free=is_free, found=found, labels=labels)
+    about_it = f"Topic {name!r}"
+    notices = (
+        [notice for notice in state.result.notices if notice.startswith(about_it)] if state.result else []
+    )
+    return _view(
+        "topic", state, name=name, topic=fitted, is_free=is_free, found=found, labels=labels, notices=notices
+    )
 
 
 @views.get("/documents")

@@ -68,7 +68,11 @@ def test_editing_seeds_and_topics_and_undoing_it(start, visit, tmp_path):
     expect(page.locator(".match")).to_contain_text(f"tul* is in {holders} documents")
     expect(page.locator(".context mark").first).to_have_text("tulip")
     page.get_by_label("New seeds").fill("balanse")
-    expect(page.locator(".match")).to_contain_text("Close to it are balance")
+    expect(page.locator(".match")).to_contain_text("no document has this word. Close to it are balance")
+    add_seed(page, "balanse")
+    expect(page.locator(".notice")).to_contain_text("no document contains 'balanse' (close: 'balance')")
+    with editing(page):
+        page.get_by_label("Remove balanse").click()
 
     before = page.locator("aside .count").all_inner_texts()
     add_seed(page, THEMES["garden"].replace(" ", ", "))
@@ -156,7 +160,7 @@ def test_labelling_and_auditing_give_what_the_commands_give(start, visit, docume
 
     run("fit", documents, "--seeds", out / "seeds.json", "--labels", out / "labels.csv", "--out", out)
     audit = json.loads(run("audit", out, documents, "--sample", out / "audit.csv", "--json").out)
-    shown = "{value:.0%} {low:.0%} to {high:.0%}".format
+    shown = "{value:.0%} ({low:.0%} to {high:.0%})".format
     expect(page.locator("#accuracy")).to_have_text(f"Accuracy {shown(**audit['accuracy'])}")
     expected = [shown(**figure) for topic in audit["topics"].values() for figure in topic.values()]
     expect(page.locator("#audited td")).to_have_text(expected)
@@ -181,7 +185,7 @@ def test_shares_by_group_and_over_time(start, visit, tmp_path):
     assert [row["group"] for row in rows[::4]] == [f"2024-0{month}" for month in range(1, 7)]
     for row in rows:
         line = page.locator(f"[data-group='{row['group']}'][data-topic='{row['topic']}'] .figures")
-        assert line.text_content() == "{:.0%} {:.0%} to {:.0%}".format(*map(float, list(row.values())[3:]))
+        assert line.text_content() == "{:.0%} ({:.0%} to {:.0%})".format(*map(float, list(row.values())[3:]))
 
 
 def test_two_tabs_add_up_and_each_sees_the_other(start, visit, tmp_path):

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from benches import ask
 
-from seedtopic import SeedTopicError
+from seedtopic import SeedTopicError, serving
 from support import SEEDS, read_csv, snapshot, write_rows
 
 TAX = {"topic": "billing", "seeds": "tax"}
@@ -178,3 +178,10 @@ def test_it_does_not_start_where_it_could_do_harm(start, documents, run, tmp_pat
 def test_other_commands_do_not_import_it():
     code = "import sys, seedtopic.cli.commands; print({'flask', 'seedtopic.workbench'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_seeds_contexts_are_not_all_the_same(tmp_path):
+    texts = [*["the fee was too high"] * 9, "no fee at all", "late parcel"]
+    with serving(texts, {"delivery": ["parcel"]}, out=tmp_path) as address:
+        status, panel = ask(address, "/panel/matches?seeds=fee")
+    assert (status, panel.count("too high"), panel.count("at all")) == (200, 1, 1)
