@@ -1,20 +1,23 @@
-"""Every count and percentage on both pages is worked out again from documents.csv and the texts."""
+"""Every count and percentage on both pages is worked out again from the result files and the texts."""
 
 import re
+import shutil
 from collections import Counter
 
-from benches import add_seed, corpus_rows, download, open_topic, settled, show
+import pytest
+from benches import LABELS, add_seed, corpus_rows, download, open_topic, settled, show
 from playwright.sync_api import expect
 
 from browsers import needs_browser
-from support import SEEDS, read_csv
+from seedtopic.cli import main
+from support import SEEDS, read_csv, write_rows
 
 SHARED = {
     "billing": [*SEEDS["billing"], "tracking", "customer"],
     "delivery": [*SEEDS["delivery"], "tracking"],
     "login": ["captcha", "depot", "customer"],
 }
-WORDS = {row["id"]: set(row["text"].split()) for row in corpus_rows()}
+TEXTS = {row["id"]: row["text"] for row in corpus_rows()}
 
 
 def figures(locator):
@@ -44,7 +47,8 @@ def commonest(names, whole, count, least=1):
     return [figure for n in times[:count] for figure in (str(n), f"{n / len(whole):.0%}")]
 
 
-def check_list(page, rows, names):
+def check_list(page, rows, names, learned):
+    assert figures(page.locator(".passages")) == ([] if learned is rows else [str(len(learned))])
     sure = [row for row in rows if float(row["confidence"] or 0) >= 0.8]
     assert figures(page.locator("h1, .summary")) == [str(len(names)), "240", percent(sure, rows), "80%", "1"]
     sizes = sorted(([row for row in rows if row["topic"] == name] for name in names), key=len, reverse=True)
@@ -53,15 +57,20 @@ def check_list(page, rows, names):
     ]
 
 
-def check_topic(part, rows, name):
+def check_topic(part, name, documents, learned, quoted):
+    """`learned` are the rows that the model learned from, and `quoted` those that this page quotes."""
+
     def holding(seeds):
-        return [row for row in rows if WORDS[row["id"]] & set(seeds)]
+        return [row for row in learned if set(row.get("text", TEXTS[row["id"]]).split()) & set(seeds)]
 
     def here(some):
         return [row for row in some if row["topic"] == name]
 
-    own = here(rows)
-    assert figures(part.locator(".extent")) == [str(len(own)), percent(own, rows)]
+    own = here(learned)
+    assert figures(part.locator(".extent")) == [
+        str(len(here(documents))),
+        percent(here(documents), documents),
+    ]
     seconds = [second[0] for second in map(runner_up, own) if second]
     assert figures(part.locator(".rivals")) == commonest(seconds, own, 3, least=2)
     if name in SHARED:
@@ -75,26 +84,65 @@ def check_topic(part, rows, name):
             assert figures(line.locator("td")) == [str(len(holders)), percent(here(holders), holders)]
     assert part.locator("cite").count() >= 6
     for cite in part.locator("cite").all():
-        row = rows[int(cite.locator(".id").text_content()[1:])]
-        second = [f"{share:.0%}" for _, share in filter(None, [runner_up(row)])]
-        assert (row["topic"], figures(cite)) == (name, [f"{float(row['confidence']):.0%}", *second])
+        id = cite.locator(".id").text_content()
+        assert figures(cite) in [cited(row) for row in here(quoted) if row["id"] == id]
+
+
+def cited(row):
+    second = [f"{share:.0%}" for _, share in filter(None, [runner_up(row)])]
+    return [f"{float(row['confidence']):.0%}", *second]
+
+
+def check_confusion(report, rows):
+    given = (
+        row["topic"] if row["topic"] in SHARED else "(free)" if row["topic"] else "(none)" for row in rows
+    )
+    pairs, columns = Counter(zip(LABELS, given, strict=True)), [*SHARED, "(free)", "(none)"]
+    assert [name.split()[1] for name in report.locator(".confusion thead th").all_inner_texts()] == columns
+    for place, label in enumerate([*SHARED, "garden"]):
+        line, counts = report.locator(".confusion tbody tr").nth(place), [pairs[label, c] for c in columns]
+        assert line.locator("bdi").inner_text() == label
+        assert line.locator("td").all_inner_texts() == [str(count or "") for count in counts]
+        largest = [str(count) for count in sorted(counts, reverse=True)[:3] if count]
+        assert figures(report.locator(".destinations td").nth(place)) == largest
+    scores = report.locator(".scores tr", has_text="f1_macro")
+    found, true = (Counter(pair[side] for pair in pairs.elements()) for side in (1, 0))
+    f1 = sum(2 * pairs[name, name] / (found[name] + true[name]) for name in SHARED) / len(SHARED)
+    assert scores.locator(".number").inner_text() == f"{f1:.3f}"
+
+
+def evaluated_results(page, folder):
+    """The downloaded results, after `evaluate` has added to their report, and with a table of passages."""
+    shutil.unpack_archive(download(page, "results.zip", folder), results := folder / "results")
+    rows = [row | {"label": label} for row, label in zip(corpus_rows(), LABELS, strict=True)]
+    write_rows(labelled := folder / "labelled.jsonl", rows)
+    assert main(["evaluate", str(results), str(labelled), "--label-column", "label"]) == 0
+    assert (
+        main(["predict", str(results), str(labelled), "--per-passage", "--out", str(folder / "passages.csv")])
+        == 0
+    )
+    return results
 
 
 @needs_browser
-def test_both_pages_agree_with_documents_csv(start, visit, browser, tmp_path):
-    page = show(visit(start(SHARED, unseeded=1)), "Download")
-    rows, names = read_csv(download(page, "documents.csv", tmp_path)), [*SHARED, "unseeded-1"]
+@pytest.mark.parametrize("passages", ["off", 6])
+def test_both_pages_agree_with_documents_csv(start, visit, browser, tmp_path, passages):
+    page = show(visit(start(SHARED, unseeded=1, passages=passages)), "Download")
+    results, names = evaluated_results(page, tmp_path), [*SHARED, "unseeded-1"]
+    rows = read_csv(results / "documents.csv")
+    learned = rows if passages == "off" else read_csv(tmp_path / "passages.csv")
     with browser.new_page() as report:
-        report.goto(download(page, "report.html", tmp_path).as_uri())
-        check_list(report, rows, names)
+        report.goto((results / "report.html").as_uri())
+        check_list(report, rows, names, learned)
+        check_confusion(report, rows)
         assert report.locator(".went").count()
         assert report.locator(".rivals .part").count()
         for position, name in enumerate(names):
-            check_topic(report.locator(f"#topic-{position}"), rows, name)
-    check_list(show(page, "Topics"), rows, names)
+            check_topic(report.locator(f"#topic-{position}"), name, rows, learned, quoted=learned)
+    check_list(show(page, "Topics"), rows, names, learned)
     for position, name in enumerate(names):
         title = page.locator("aside .title").nth(position).inner_text()
-        check_topic(open_topic(page, title).locator("main"), rows, name)
+        check_topic(open_topic(page, title).locator("main"), name, rows, learned, quoted=rows)
         assert figures(page.locator("aside .size").nth(position)) == figures(page.locator(".extent"))
     show(page, "Shares")
     for name in SHARED:
