@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -64,6 +65,8 @@ def test_evaluate_renders_from_the_data_and_explains_each_score(report, tmp_path
     page = LexborHTMLParser(whole)
     notes = dict(zip(texts_of(page, ".scores th"), texts_of(page, ".scores .note"), strict=True))
     assert notes["c_v"].endswith("belong together, from 0 to 1 (higher is better)")
+    assert list(notes)[:3] == ["f1_macro", "f1_micro", "calibration_error"]
+    assert re.search(r"95% interval.*: 0\.9\d\d to 1\.000$", notes["f1_micro"])
     assert notes["perplexity"].endswith("(lower is better)")
     assert not [note for note in notes.values() if "`" in note or len(note) < 30]
 
@@ -116,6 +119,14 @@ def test_examples_are_no_copies_and_can_be_read_on(model, tmp_path):
     assert [text.count("finale") for text in texts_of(page, "#topic-0 blockquote details")] == [1]
 
 
+def test_the_typical_examples_are_not_all_from_one_thread(model, tmp_path):
+    first, second, *words = THEMES["billing"].split()
+    thread = [" ".join([first, second, first, second, word]) for word in words[:5]]
+    others = [f"{words[5]} {words[6]} van", *[f"{words[7]} van {words[8]} {words[7]} depot"] * 54]
+    page = parsed(model, thread + others, tmp_path)
+    assert sum(second in text for text in texts_of(page, "#topic-0 .examples blockquote > div")[:2]) == 1
+
+
 @pytest.mark.filterwarnings("ignore::seedtopic.SeedTopicWarning")
 def test_problems_come_first_and_a_free_topic_can_be_judged(tmp_path):
     texts = planted(400, tuple(THEMES))[0]
@@ -140,7 +151,7 @@ def test_a_warning_says_where_the_documents_went(model, tmp_path):
     texts = [*["invoice parcel courier van depot"] * 12, *["invoice tax"] * 4, *["password token"] * 9]
     page = parsed(model, texts, tmp_path)
     assert "Replace 'invoice'" in texts_of(page, "body > .alert")[0]
-    assert texts_of(page, "body > .alert .part") == ["delivery (12, or 75%)", "billing (4, or 25%)"]
+    assert texts_of(page, "body > .alert .part") == ["delivery (12, or 75%);", "billing (4, or 25%)."]
     assert texts_of(page, "#topics .tag.problem") == ["⚠ drifted"]
 
 

@@ -1,13 +1,15 @@
 """Choose the documents that the report quotes."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from seedtopic.core.assignments import Assignments
 
 _MOST_CONSIDERED, _MOST_COMPARED = 20_000, 200
-_COPY_OVERLAP = 0.8
+_COPY_OVERLAP, _THREAD_OVERLAP = 0.8, 0.25
+_VARIED_PART = 10
 
 
 def example_rows(
@@ -20,22 +22,32 @@ def example_rows(
         shortest, longest = np.quantile(lengths, [0.2, 0.7], method="nearest")
         rows = rows[(lengths >= shortest) & (lengths <= longest)]
     ranked = rows[np.argsort(-assignments.probabilities[rows].max(axis=1), kind="stable")]
+    is_known = assignments.fit.vocabulary.columns_of(assignments.counts) >= 0
+
+    def words_of(row: int) -> set[int]:
+        words = matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+        return set(words[is_known[words]].tolist())
+
     seen: list[set[int]] = []
-    typical = _distinct(matrix, ranked, min(count, (len(rows) + 1) // 2), seen)
-    borderline = _distinct(matrix, ranked[::-1], count, seen)
-    return typical, borderline, _distinct(matrix, np.random.default_rng(0).permutation(ranked), count, seen)
+    typical = _distinct(words_of, ranked, min(count, (len(rows) + 1) // 2), seen)
+    borderline = _distinct(words_of, ranked[::-1], count, seen)
+    return typical, borderline, _distinct(words_of, np.random.default_rng(0).permutation(ranked), count, seen)
 
 
 def _distinct(
-    matrix: sparse.csr_array, rows: NDArray[np.intp], count: int, seen: list[set[int]]
+    words_of: Callable[[int], set[int]], rows: NDArray[np.intp], count: int, seen: list[set[int]]
 ) -> list[int]:
-    """The first rows that are no copies of those `seen`. A reply that mostly quotes a post is a copy too."""
+    """The first rows that are no copies of those `seen`. A reply that mostly quotes a post is a copy too.
+
+    Among the first tenth, those that are not even from the same thread go first.
+    """
     found: list[int] = []
-    for row in rows[:_MOST_COMPARED].tolist():
-        if len(found) == count:
-            break
-        words = set(matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]].tolist())
-        if all(len(words & other) < _COPY_OVERLAP * min(len(words), len(other)) for other in seen):
-            found.append(row)
-            seen.append(words)
+    for candidates, overlap in ((rows[: len(rows) // _VARIED_PART], _THREAD_OVERLAP), (rows, _COPY_OVERLAP)):
+        for row in candidates[:_MOST_COMPARED].tolist():
+            if len(found) == count:
+                break
+            words = words_of(row)
+            if words and all(len(words & other) < overlap * min(len(words), len(other)) for other in seen):
+                found.append(row)
+                seen.append(words)
     return found

@@ -9,16 +9,6 @@ from seedtopic.registry import entries
 _MEANINGS = {
     "f1_macro": "agreement with the labels, from 0 to 1, with each topic counting the same",
     "f1_micro": "agreement with the labels, from 0 to 1, with each document counting the same",
-    **{
-        f"{name}_{end}": f"the {end} end of the 95% interval of {name}"
-        for name in ("f1_macro", "f1_micro")
-        for end in ("low", "high")
-    },
-    **{
-        f"{score}_{end}": f"the {end} end of a 95% interval for {score}, if the labelled documents are random"
-        for score in ("f1_macro", "f1_micro")
-        for end in ("low", "high")
-    },
     "calibration_error": "how far the confidence is from how often the topic is right",
     "share_distance": "the part of a document's words that is given to the wrong topic",
     "npmi": "how often a topic's top words are in the same document, from -1 to 1",
@@ -33,17 +23,23 @@ _MEANINGS = {
     "link_auc": "how often a linked document ranks above an unlinked one",
     "link_hits_at_10": "how often a link's other end is among the ten nearest documents",
 }
+_WITH_INTERVALS = ("f1_macro", "f1_micro")
 
 
 def explained(scores: Scores) -> list[dict[str, Any]]:
-    """A plug-in's score gets the first line of its metric's docstring."""
+    """The most telling first, with any interval. A plug-in's score gets the first line of its docstring."""
     classes: list[type[Metric]] = [entry.cls for entry in entries("metric")]
     metrics = {name: metric for metric in classes for name in metric.scores}
+    ends = {name: [f"{name}_low", f"{name}_high"] for name in _WITH_INTERVALS if name in scores}
+    others = (name for name in scores if not any(name in pair for pair in ends.values()))
     rows = []
-    for name, value in scores.items():
+    for name in sorted(others, key=lambda name: [*_MEANINGS, name].index(name)):
         meaning = better = ""
         if metric := metrics.get(name):
             meaning = _MEANINGS.get(name) or (inspect.getdoc(metric) or "").partition("\n")[0]
             better = "lower" if name in metric.lower_is_better else "higher"
-        rows.append({"name": name, "value": value, "meaning": meaning, "better": better})
+        interval = [scores[end] for end in ends.get(name, ()) if scores.get(end) is not None]
+        rows.append(
+            {"name": name, "value": scores[name], "interval": interval, "meaning": meaning, "better": better}
+        )
     return rows
