@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from seedtopic.components.products import fast_linear
 from seedtopic.core.corpus import tfidf
 from seedtopic.core.problem import Shape
 from seedtopic.core.sparse import SparseMatrix
@@ -14,7 +15,7 @@ class Linear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training:
-            return super().forward(input)
+            return fast_linear(input, self.weight, self.bias)
         return functional.linear(input.double(), self.weight.double(), self.bias.double()).to(input.dtype)
 
     def start_small(self) -> "Linear":
@@ -22,6 +23,15 @@ class Linear(nn.Linear):
         nn.init.normal_(self.weight, std=0.01)
         nn.init.zeros_(self.bias)
         return self
+
+
+class Dropout(nn.Dropout):
+    """The same from uniform numbers, which a CPU draws three times faster than Bernoulli ones."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p):
+            return input
+        return input * torch.rand_like(input).ge_(self.p).div_(1 - self.p)
 
 
 class BatchNorm(nn.Module):

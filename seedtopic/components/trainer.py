@@ -17,6 +17,7 @@ from seedtopic.core.kinds import Optimizer, Schedule
 from seedtopic.core.kinds.base import History
 from seedtopic.core.monitor import Monitor, loss_curves, new_points
 from seedtopic.core.progress import steps_with_progress
+from seedtopic.core.row_gradients import backward_in_place
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.errors import SeedTopicError, quoted
 from seedtopic.registry import lookup, register
@@ -101,7 +102,7 @@ class Trainer:
     ) -> History:
         """`helpers` are trained with the model and are no part of it, such as a loss's own layers."""
         trainee, monitor = Trainee(model, helpers or {}), monitor or Monitor()
-        # Sparse gradients are added into these, so that no step allocates a table of all words.
+        # Gradients are added into these, so that no step allocates a table of all words.
         gradients = {parameter: torch.zeros_like(parameter) for parameter in trainee.parameters.values()}
         for parameter, gradient in gradients.items():
             parameter.grad = gradient
@@ -122,7 +123,7 @@ class Trainer:
             losses = {name: term.value for name, term in terms.items()}
             if step == 0:
                 trainee.require_reach(losses)
-            torch.stack([term.value * term.weight for term in terms.values()]).sum().backward()
+            backward_in_place(torch.stack([term.value * term.weight for term in terms.values()]).sum())
             for rate, update in updates.items():
                 update(rate * self.schedule(step / steps) if self.schedule else rate)
             for gradient in gradients.values():

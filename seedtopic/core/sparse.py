@@ -7,7 +7,7 @@ Off the CPU, no shape depends on the data, because the host would have to wait f
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,13 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding, embedding_bag, pad
+from torch.nn.functional import embedding_bag, pad
+
+from seedtopic.core.row_gradients import has_row_gradients, table_gradient
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+_WORTH_SORTING = 3000
+"""Fewer non-zeros are faster to visit one by one than to sort by column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,7 @@ class Pattern:
     @cached_property
     def transposition(self) -> tuple["Pattern", Tensor]:
         """The transposed pattern, and the order in which it visits the non-zeros."""
-        order = self.columns.argsort(stable=True)
+        order = _sorting_order(self.columns)
         return Pattern(_offsets(self.column_sizes), self.rows.index_select(0, order), self.height), order
 
     @cached_property
@@ -53,14 +57,16 @@ class Pattern:
         """The columns that are in use, and the pattern of those columns alone."""
         if not self.columns.is_cpu:
             return torch.arange(self.width, device=self.columns.device), self
-        used = self.column_sizes > 0
-        columns = used.nonzero().squeeze(1)
-        pattern = Pattern(self.offsets, _offsets(used).index_select(0, self.columns), len(columns))
         # Dropping empty columns keeps the order, so both patterns can share one sort.
         transposed, order = self.transposition
-        offsets = _offsets(self.column_sizes.index_select(0, columns))
+        ends = transposed.offsets.numpy()
+        used = np.flatnonzero(ends[1:] > ends[:-1])
+        places = np.empty(self.width, np.int32)
+        places[used] = np.arange(len(used))
+        pattern = Pattern(self.offsets, torch.from_numpy(places.take(self.columns.numpy())), len(used))
+        offsets = torch.from_numpy(np.append(ends[used], ends[-1]))
         vars(pattern)["transposition"] = Pattern(offsets, transposed.columns, self.height), order
-        return columns, pattern
+        return torch.from_numpy(used), pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,14 +124,13 @@ class SparseMatrix:
 
     def pool(self, table: Tensor) -> Tensor:
         """`self @ table` for a parameter with a row for each word. See `look_up` for its gradient."""
-        if not _wants_sparse_gradient(table, len(self.values)):
+        if self.values.requires_grad or not has_row_gradients(table):
             return self @ table
-        columns, compacted = self.compact()
-        return compacted @ look_up(table, columns)
+        return _Pool.apply(self, table)
 
     def sampled_product(self, left: Tensor, right: Tensor) -> Tensor:
         """The cells of `left @ right.T` at this matrix's non-zeros."""
-        return _SampledProduct.apply(self.pattern, left, right)
+        return (_SampledProduct.apply if torch.is_grad_enabled() else _sample)(self.pattern, left, right)
 
     def row_sums(self) -> Tensor:
         return (_RowSums.apply if self.values.requires_grad else _row_sums)(self.pattern, self.values)
@@ -163,15 +168,12 @@ def membership(groups: NDArray[np.integer], number: int) -> sparse.csr_array:
     return sparse.csr_array(cells, (len(groups), number))
 
 
-def look_up(table: Tensor, rows: Tensor) -> Tensor:
-    """Rows of a parameter. Where they are few, its gradient is sparse and holds those rows alone."""
-    if _wants_sparse_gradient(table, len(rows)):
-        return embedding(rows, table, sparse=True)
-    return table.index_select(0, rows)
-
-
-def _wants_sparse_gradient(table: Tensor, rows: int) -> bool:
-    return table.is_cpu and torch.is_grad_enabled() and rows < len(table) / 4
+def _sorting_order(columns: Tensor) -> Tensor:
+    if not columns.is_cpu:
+        return columns.argsort(stable=True)
+    # NumPy sorts 16-bit keys by counting, which is ten times faster on a batch.
+    keys = columns.numpy()
+    return torch.from_numpy(np.lexsort((keys.astype(np.uint16), (keys >> 16).astype(np.uint16))))
 
 
 def _offsets(sizes: Tensor) -> Tensor:
@@ -190,6 +192,18 @@ def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     )
 
 
+def _add_transposed_product(matrix: SparseMatrix, dense: Tensor, total: Tensor) -> None:
+    """`total += matrix.T @ dense`, in the rows that change."""
+    if len(matrix.values) > _WORTH_SORTING:
+        columns, compacted = matrix.compact()
+        total.index_add_(0, columns, _multiply(compacted.T, dense))
+    else:
+        cells = torch.stack([matrix.pattern.columns, matrix.pattern.rows])
+        shape, device = matrix.shape[::-1], total.device
+        flipped = torch.sparse_coo_tensor(cells, matrix.values, shape, device=device, check_invariants=False)
+        torch.addmm(total, flipped, dense, out=total)
+
+
 def _row_sums(pattern: Pattern, values: Tensor) -> Tensor:
     if not values.is_cpu:
         return values.new_zeros(pattern.height).index_add_(0, pattern.rows, values)
@@ -203,7 +217,7 @@ def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
     where = torch.sparse_csr_tensor(
         pattern.offsets, pattern.columns, zeros, shape, device=left.device, check_invariants=False
     )
-    return torch.sparse.sampled_addmm(where, left.contiguous(), right.contiguous().T).values()
+    return torch.sparse.sampled_addmm(where, left.contiguous(), right.contiguous().T, out=where).values()
 
 
 class _Product(torch.autograd.Function):
@@ -222,6 +236,17 @@ class _Product(torch.autograd.Function):
             _sample(ctx.matrix.pattern, gradient, dense) if values_need_it else None,
             _multiply(ctx.matrix.T, gradient) if dense_needs_it else None,
         )
+
+
+class _Pool(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, table: Tensor) -> Tensor:
+        ctx.matrix, ctx.table = matrix, table
+        return _multiply(matrix, table)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor | None]:
+        return None, table_gradient(ctx.table, partial(_add_transposed_product, ctx.matrix, gradient))
 
 
 class _RowSums(torch.autograd.Function):

@@ -7,6 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from torch.testing import assert_close
 
 from seedtopic.core.corpus import log_softmax, softmax, tfidf
+from seedtopic.core.row_gradients import backward_in_place, look_up
 from seedtopic.core.sparse import SparseMatrix
 from support import as_sparse
 
@@ -41,15 +42,28 @@ def test_take_and_compact(cells, data):
     np.testing.assert_array_equal(compacted.T.dense(), cells[rows][:, columns.tolist()].T)
 
 
-def test_pooling_a_few_rows_gives_the_same_gradient_in_sparse_form():
-    cells = np.zeros((2, 40))
-    cells[[0, 0, 1], [3, 17, 3]] = 1, 2, 5
+def test_transposition_of_columns_past_sixteen_bits():
+    columns = torch.tensor([65_536, 1, 131_073, 65_535, 1, 0])
+    matrix = SparseMatrix.from_entries(torch.arange(6), columns, torch.arange(1.0, 7), (6, 131_074))
+    assert matrix.T.values.tolist() == [6, 2, 5, 4, 1, 3]
+    assert matrix.compact()[0].tolist() == [0, 1, 65_535, 65_536, 131_073]
+
+
+@pytest.mark.parametrize("documents", [3, 400], ids=["few non-zeros", "many"])
+def test_a_tables_rows_get_the_gradient_of_the_dense_formula(documents):
+    cells, rows = np.random.default_rng(0).poisson(0.5, (documents, 40)), torch.tensor([7, 3, 7])
     table = torch.randn(40, 3, dtype=torch.float64, requires_grad=True)
-    pooled, expected = as_sparse(cells, np.float64).pool(table), torch.tensor(cells) @ table
-    assert_close(pooled, expected)
-    (ours,), (theirs,) = (torch.autograd.grad(result.square().sum(), table) for result in (pooled, expected))
-    assert ours.is_sparse
-    assert_close(ours.to_dense(), theirs)
+    plain = (torch.tensor(cells).double() @ table).square().sum() + table[rows].sin().sum()
+    (expected,) = torch.autograd.grad(plain, table)
+
+    def loss(table):
+        return as_sparse(cells, np.float64).pool(table).square().sum() + look_up(table, rows).sin().sum()
+
+    table.grad = held = torch.ones_like(table)
+    assert_close(torch.autograd.grad(loss(table), table), (expected,))
+    backward_in_place(loss(table))
+    backward_in_place(loss(table * 1))  # a table that is no parameter passes its gradient on
+    assert_close(held, 1 + 2 * expected)
 
 
 def test_from_entries_sums_repeats_and_drops_zeros():

@@ -1,7 +1,7 @@
 import torch
 from torch import Tensor, nn
 
-from seedtopic.components.layers import BatchNorm
+from seedtopic.components.layers import BatchNorm, Dropout
 from seedtopic.core.kinds import Decoder
 from seedtopic.core.problem import Shape
 from seedtopic.core.sparse import SparseMatrix
@@ -17,7 +17,7 @@ class ProductDecoder(Decoder):
 
     def __init__(self, dropout: BelowOne = 0.2) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def allocate(self, shape: Shape, embedding_size: int) -> None:
         self.weights = nn.Parameter(nn.init.xavier_uniform_(torch.empty(shape)))

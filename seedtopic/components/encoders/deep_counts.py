@@ -3,7 +3,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from seedtopic.components.layers import BatchNorm, Linear
+from seedtopic.components.layers import BatchNorm, Dropout, Linear
 from seedtopic.core.kinds import DocumentEncoder, Encoding
 from seedtopic.core.problem import Shape
 from seedtopic.core.sparse import SparseMatrix
@@ -24,7 +24,7 @@ class DeepCounts(DocumentEncoder):
     ) -> None:
         super().__init__()
         self.hidden_size = hidden_size
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.normalised = normalised
         self.batch_norm = batch_norm
 

@@ -1,9 +1,9 @@
 """What the shipped document encoders share: one hidden layer, and two heads on it."""
 
 from pydantic import PositiveInt
-from torch import Tensor, nn
+from torch import Tensor
 
-from seedtopic.components.layers import Linear
+from seedtopic.components.layers import Dropout, Linear
 from seedtopic.core.kinds import DocumentEncoder, Encoding
 from seedtopic.core.problem import Shape
 from seedtopic.registry.arguments import BelowOne
@@ -13,7 +13,7 @@ class HiddenLayerEncoder(DocumentEncoder):
     def __init__(self, hidden_size: PositiveInt = 256, dropout: BelowOne = 0.2) -> None:
         super().__init__()
         self.hidden_size = hidden_size
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def allocate(self, shape: Shape, embedding_size: int) -> None:
         self.heads = Linear(self.hidden_size, 2 * shape.topics).start_small()

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from seedtopic.components.layers import principal_components
 from seedtopic.components.tallies import topic_words
 from seedtopic.components.trainer import Term, Trainer
-from seedtopic.core.corpus import Corpus, Texts
+from seedtopic.core.corpus import Corpus, Texts, log_softmax, softmax
 from seedtopic.core.kinds import (
     Decoder,
     DocumentEncoder,
@@ -30,7 +30,8 @@ from seedtopic.core.kinds import (
 from seedtopic.core.kinds.base import History
 from seedtopic.core.kinds.network import Part
 from seedtopic.core.problem import Problem, Shape
-from seedtopic.core.sparse import SparseMatrix, look_up
+from seedtopic.core.row_gradients import look_up
+from seedtopic.core.sparse import SparseMatrix
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
 
@@ -173,7 +174,7 @@ class NeuralModel(Network):
         return self.word_encoder(vectors)
 
     def proportions(self, counts: SparseMatrix, texts: Texts = None) -> Tensor:
-        return self.encode(counts, texts).mean.softmax(1)
+        return softmax(self.encode(counts, texts).mean)
 
     def logits(self, counts: SparseMatrix, **inputs: Any) -> Tensor:
         return self.encode(counts, **inputs).mean
@@ -190,7 +191,7 @@ class NeuralModel(Network):
     def word_topics(self, proportions: Tensor, words: Tensor) -> Tensor | None:
         if self.posterior is None:
             return super().word_topics(proportions, words) if self.decoder.is_mixture else None
-        return self.posterior.assign(proportions.log(), self.encode_words(words).log_softmax(1))
+        return self.posterior.assign(proportions.log(), log_softmax(self.encode_words(words)))
 
     def _encode(self, counts: SparseMatrix, texts: Texts, start: Tensor | None) -> Encoding:
         encoding = self.encoder(counts, self.embeddings, **self.encoder.used_among(texts=texts))

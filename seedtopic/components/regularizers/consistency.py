@@ -1,3 +1,4 @@
+import torch
 from pydantic import NonNegativeFloat
 from torch import Tensor
 
@@ -37,4 +38,6 @@ class Consistency(Regularizer):
         views = {"perturbation_consistency": copy.sample() if self.sampled else copy.mean}
         if self.semantic:
             views["semantic_consistency"] = step.model.encode_vectors(step.encoding.embedding)
-        return {name: symmetric_divergence(own, view).mean() for name, view in views.items()}
+        return dict(
+            zip(views, symmetric_divergence(own, torch.stack([*views.values()])).mean(1), strict=True)
+        )
