@@ -114,8 +114,9 @@ def rename_columns(
             same = sparse.csr_array((values, columns, offsets - offsets[0]), (len(offsets) - 1, width))
             same.has_canonical_format = True
             return same
-    columns = targets.take(matrix.indices[entries])
-    cells = matrix.data[entries] * (columns >= 0), np.maximum(columns, 0), offsets - offsets[0]
+    kept = np.flatnonzero((targets >= 0).take(matrix.indices[entries]))
+    ends = np.searchsorted(kept, offsets - offsets[0]).astype(offsets.dtype)
+    cells = matrix.data[entries].take(kept), targets.take(matrix.indices[entries].take(kept)), ends
     moved = sparse.csr_array(cells, (len(offsets) - 1, width))
     moved.eliminate_zeros()
     moved.sum_duplicates()
