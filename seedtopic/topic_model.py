@@ -361,12 +361,12 @@ class TopicModel:
             limited_threads(self.threads),
             prepared(config, Path(documents), folder, given, reading, **options) as work,
         ):
-            dataset, rows, dev, _ = work.material
+            dataset, rows, dev, *_ = work.material
             guidance = Guidance.gather(work.seeds, dataset, labels=work.labels, **side)
             held_out = None if dev is None else HeldOut.of(Dataset(dev), None)
             watching = _Watching(held_out, None, folder / "checkpoints", folder)
-            with self._fitting(config, device, dataset, guidance, rows, watching) as answers:
-                sizes = work.write(answers())
+            with self._fitting(config, device, dataset, guidance, rows, watching):
+                sizes = work.write(self._fitted)
                 logger.info("Wrote documents.csv, topics.csv, report.html and model/ to %s", folder)
         return sizes
 

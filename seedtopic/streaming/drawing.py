@@ -13,12 +13,13 @@ from seedtopic.core.files.documents import Documents, require_training_split
 from seedtopic.core.files.label_files import LabelRow
 from seedtopic.core.label_matching import documents_named, lost_gists, rows_with_gists, rows_with_ids
 from seedtopic.core.recipe import Recipe
-from seedtopic.core.sampling import HIGHEST_LOT, Limits, Lots, Lottery
+from seedtopic.core.sampling import HIGHEST_LOT, Limits, Lots, Lottery, Rows
 from seedtopic.core.seeds import Seeds
 from seedtopic.streaming.batches import Batch, Picked
 from seedtopic.streaming.sources import Source
 
 _DEV = "dev"
+_QUOTED = Limits(20_000, 20_000_000)
 
 
 class Material(NamedTuple):
@@ -28,6 +29,8 @@ class Material(NamedTuple):
     dev: Documents | None
     documents: int
     """In the whole corpus."""
+    quoted: Rows | None = None
+    """Of a sample, those that the report may quote: a smaller sample, which also has the rare seeds."""
 
     @classmethod
     def whole(cls, documents: Documents) -> "Material":
@@ -85,12 +88,12 @@ class _Sample:
         if not self._search.limits.allow(self._documents, self._characters):
             self.winners()
 
-    def winners(self) -> Picked:
+    def winners(self) -> tuple[Lots, Picked]:
         lots = Lots.joined(self._lots)
         rows, self._search.highest = lots.winners(self._search.limits, self._search.highest)
         self._lots, self._picked = [lots.take(rows)], [Picked.joined(self._picked).take(rows)]
         self._documents = self._characters = 0
-        return self._picked[0]
+        return self._lots[0], self._picked[0]
 
 
 def sampled(
@@ -109,11 +112,13 @@ def sampled(
             splits |= dict.fromkeys(found.splits)
             total += found.documents
     require_training_split(splits)
-    chosen = sample.winners()
+    lots, chosen = sample.winners()
+    quoted = chosen.places[lots.winners(_QUOTED)[0]]
     if labels:
         chosen = Picked.joined([chosen, _labelled(source, labels, Picked.joined(named))]).in_order()
     held_out = Picked.joined(dev).documents if _DEV in splits else None
-    return Material(search.lottery.sample(Dataset(chosen.documents)), None, held_out, total)
+    dataset = search.lottery.sample(Dataset(chosen.documents))
+    return Material(dataset, None, held_out, total, np.searchsorted(chosen.places, quoted))
 
 
 def _labelled(source: Source, labels: Sequence[LabelRow], named: Picked) -> Picked:

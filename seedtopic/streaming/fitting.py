@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from seedtopic.core.assignments import Assignments
+from seedtopic.core.assignments import assign
 from seedtopic.core.config import Config
 from seedtopic.core.declared import Declared
 from seedtopic.core.files.documents import stream_documents
@@ -19,6 +19,7 @@ from seedtopic.core.files.protection import require_apart
 from seedtopic.core.files.publishing import require_writable
 from seedtopic.core.files.seed_files import read_seed_file
 from seedtopic.core.files.spool import Spool
+from seedtopic.core.fitted import Fit
 from seedtopic.core.kept import Keep, names_to_read
 from seedtopic.core.sampling import Limits
 from seedtopic.core.seeds import Seeds
@@ -37,12 +38,12 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Prepared:
-    """What to fit, and the way from that fit's answers to the results for the whole corpus."""
+    """What to fit, and the way from that fit to the results for the whole corpus."""
 
     material: Material
     seeds: Seeds
     labels: list[LabelRow] | None
-    write: Callable[[Assignments], Counter[str]]
+    write: Callable[[Fit], Counter[str]]
 
 
 @contextmanager
@@ -83,11 +84,11 @@ def prepared(
         logger.info("Read %s documents from %s", f"{material.documents:,}", documents)
         del head
 
-        def write(answers: Assignments) -> Counter[str]:
-            evidence = Evidence(answers)
+        def write(fit: Fit) -> Counter[str]:
+            evidence = Evidence(assign(fit, material.dataset.take(material.quoted), as_fitted=is_whole))
             if is_whole:
                 return write_results(evidence, [Part.of(evidence, keep)], out, overwrite=overwrite)
-            with source.each_with(answers.fit, functools.partial(part_of_results, keep)) as parts:
+            with source.each_with(fit, functools.partial(part_of_results, keep)) as parts:
                 return write_results(evidence, parts, out, overwrite=overwrite)
 
         yield Prepared(material, seeds, labels, write)

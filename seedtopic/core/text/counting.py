@@ -1,6 +1,7 @@
 """Count the words of documents, in chunks and on several threads."""
 
 import functools
+import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -93,10 +94,11 @@ def count_words(source: Input, rules: TextRules) -> Counts:
         tokens = rules.tokenize(chunk, source.pretokenized)
         return _matrix_of(tokens), tokens
 
-    if len(chunks := _chunks(source)) == 1:
+    threads = min(pa.cpu_count(), _MOST_THREADS)
+    if len(chunks := _chunks(source, threads)) == 1:
         matrix, tokens = count(chunks[0])
     else:
-        with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             matrix, tokens = _stack(list(pool.map(count, chunks)))
     return Counts(matrix, tokens.words, rules, source, tokens)
 
@@ -135,14 +137,15 @@ def _matrix_of(tokens: Tokens) -> sparse.csr_array:
     return matrix
 
 
-def _chunks(source: Input) -> list[Sequence[Any]]:
+def _chunks(source: Input, threads: int) -> list[Sequence[Any]]:
     sizes = np.fromiter(map(length_hint, source.documents), np.int64, len(source))
     if len(sizes):
         require_length(sizes.max(), int(sizes.argmax()) + 1)
     size = _CHUNK_SIZE // 8 if source.pretokenized else _CHUNK_SIZE
-    if sizes.sum() < 1.5 * size:  # joining chunks takes time too
+    if (total := int(sizes.sum())) < 1.5 * size:  # joining chunks takes time too
         return [source.documents]
-    starts = np.flatnonzero(np.diff(np.cumsum(sizes) // size)) + 1
+    chunks = threads * math.ceil(total / size / threads)  # so that the threads end together
+    starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) * chunks // total)) + 1
     return [source.documents[start:stop] for start, stop in pairwise([0, *starts, len(source)])]
 
 
