@@ -1,9 +1,12 @@
 """Time seedtopic beside its peers, in one run. Leave the machine otherwise idle."""
 
 import argparse
+import logging
+import time
 import warnings
 from pathlib import Path
 
+import features
 import padded
 import peers
 import scale
@@ -15,7 +18,11 @@ PARTS = {
     "samplers": peers.sweeps,
     "paper": padded.epochs,
     "scale": scale.large_fits,
-    "commands": scale.commands,
+    "memory": scale.memory,
+    "cluster": scale.cluster,
+    "features": features.features,
+    "hard": features.hard_cases,
+    "commands": features.commands,
 }
 
 
@@ -25,8 +32,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
     warnings.simplefilter("ignore", SeedTopicWarning)
+    logging.getLogger("seedtopic").setLevel(logging.ERROR)
     for part in options.only:
-        PARTS[part](options.data)
+        start = time.perf_counter()
+        PARTS[part](options.data.absolute())
+        print(f"\nThe part {part!r} took {time.perf_counter() - start:.0f} s.", flush=True)
 
 
 if __name__ == "__main__":
