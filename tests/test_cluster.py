@@ -153,6 +153,14 @@ def test_neither_a_killed_worker_nor_a_killed_client_loses_anything(own_registry
     assert not list((tmp_path / "again").rglob(".*"))
 
 
+def test_what_a_worker_notices_reaches_the_user(run, address, tmp_path):
+    (tmp_path / "old.csv").write_text(
+        "id,text\n" + "1,the parcel très déçu naïve café résumé\n" * 9, "cp1252"
+    )
+    messages = run("predict", "model", "old.csv", "--out", "out", "--cluster", address).err
+    assert all(part in messages for part in ("which is a guess", "8 rows repeat", "are unlike"))
+
+
 @pytest.mark.parametrize("most", [100, 1000])
 def test_a_fit_equals_the_local_one(run, address, tmp_path, most):
     (tmp_path / "seeds.json").write_text(json.dumps(SEEDS))

@@ -1,10 +1,14 @@
 """A folder of shards, which the workers of a Dask cluster read themselves."""
 
 import functools
+import logging
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from itertools import chain
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +26,8 @@ from seedtopic.registry.plugins import Plugin
 from seedtopic.registry.sources import all_plugins
 from seedtopic.streaming.batches import Batch, Result, as_batches, started_ahead
 
+logger = logging.getLogger(__name__)
+
 
 class Survey(NamedTuple):
     """What one reading of a shard shows."""
@@ -29,6 +35,8 @@ class Survey(NamedTuple):
     ids: IdFacts
     characters: int
     columns: list[str]
+    remarks: list[str]
+    """What the reader had to say, such as a guess at the encoding."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +47,7 @@ class Shard:
     reading: Mapping[str, Any]
     stamp: tuple[int, int]
     """Its size and time, as they were at the start."""
-    survey: Survey = Survey(IdFacts(), 0, [])  # noqa: RUF009
+    survey: Survey = Survey(IdFacts(), 0, [], [])  # noqa: RUF009
     first: int = 0
     """The number of documents in the shards before it."""
     columns: Sequence[str] = ()
@@ -72,7 +80,7 @@ class TravellingModel(NamedTuple):
 
 def find_shards(documents: Path, reading: Mapping[str, Any]) -> list[Shard]:
     options = {name: reading[name] for name in FILE_OPTIONS if name in reading}
-    text = reading.get("text_column") or reading.get("preferred", {}).get("text", "text")
+    text = reading.get("text_column") or (reading.get("preferred") or {}).get("text", "text")
     root, names = shards_of(documents, [Column("text", text)], **options)
     root = root.absolute()
     return [Shard(root / name, name.as_posix(), reading, _stamp_of(root / name)) for name in names]
@@ -91,6 +99,8 @@ def surveyed(
         if (survey := surveys[shard.name]).ids.rows:
             placed.append(replace(shard, survey=survey, first=ids.rows, columns=columns))
             ids = ids.plus(survey.ids)
+    for remark in chain.from_iterable(shard.survey.remarks for shard in placed):
+        logger.warning("%s", remark)
     ids.report(documents)
     return placed
 
@@ -161,9 +171,22 @@ def _survey(shard: Shard) -> Survey:
             f"A worker cannot see {shard.path}. All machines need the files at the same path."
         )
     ids, characters, columns = IdCheck(), 0, []
-    for piece in numbered_batches(shard.path, ids, **shard.reading):
-        characters, columns = characters + size_of(piece.texts)[1], list(piece.columns)
-    return Survey(ids.facts(), characters, columns)
+    with _warnings_logged() as remarks:
+        for piece in numbered_batches(shard.path, ids, **shard.reading):
+            characters, columns = characters + size_of(piece.texts)[1], list(piece.columns)
+    return Survey(ids.facts(), characters, columns, [record.getMessage() for record in remarks])
+
+
+@contextmanager
+def _warnings_logged() -> Iterator[list[logging.LogRecord]]:
+    """By this thread. A worker's own log is not in front of the user."""
+    handler, thread = BufferingHandler(sys.maxsize), threading.get_ident()
+    handler.addFilter(lambda record: record.thread == thread and record.levelno >= logging.WARNING)
+    logging.getLogger("seedtopic").addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logging.getLogger("seedtopic").removeHandler(handler)
 
 
 def _documents(batch: Batch) -> Documents:
