@@ -18,9 +18,13 @@ def steady_clusters(documents: SparseMatrix, clusters: int, rows: Tensor | None 
     device = documents.values.device
     rows = torch.arange(documents.shape[0], device=device) if rows is None else rows
     sampled = rows[:: 1 + len(rows) // _MOST_SAMPLED_DOCUMENTS]
-    # A fixed shuffle, since rows may repeat their topics in a cycle.
-    order = torch.randperm(len(sampled), generator=torch.Generator().manual_seed(0), device="cpu")
-    return torch.eye(clusters, device=device)[_k_means(documents, sampled[order.to(device)], clusters)]
+    shuffled = sampled[fixed_shuffle(len(sampled), device)]
+    return torch.eye(clusters, device=device)[_k_means(documents, shuffled, clusters)]
+
+
+def fixed_shuffle(rows: int, device: torch.device) -> Tensor:
+    """The same order on every call. Rows as they come may repeat their topics in a cycle."""
+    return torch.randperm(rows, generator=torch.Generator().manual_seed(0), device="cpu").to(device)
 
 
 def nearest_centre(documents: SparseMatrix, clusters: int) -> Tensor:

@@ -161,6 +161,8 @@ def fit(
                 device,
             ),
         )
+        if recipe.seed_weighting:
+            problem = replace(problem, seeds=recipe.seed_weighting(problem))
         if wanted != 0:
             problem = recipe.free_topics(problem, wanted)
         logger.info("Topics: %d, of which %d are seeded", problem.shape.topics, problem.seeded_topics)

@@ -4,7 +4,16 @@ from typing import Literal
 
 from pydantic import NonNegativeInt, PositiveInt
 
-from seedtopic.core.kinds import Correction, FreeTopics, Model, Ranking, Reseeding, ReviewStrategy, Selection
+from seedtopic.core.kinds import (
+    Correction,
+    FreeTopics,
+    Model,
+    Ranking,
+    Reseeding,
+    ReviewStrategy,
+    SeedWeighting,
+    Selection,
+)
 from seedtopic.core.must_links import MustLinks
 from seedtopic.core.sharing import Sharing
 from seedtopic.core.text.vocabulary import Preprocessing
@@ -20,6 +29,7 @@ class Recipe:
     With that limit, a sample also ends at `most_characters`.
     `passages` says whether long documents are cut: 'auto', 'off', or the number of words in a passage.
     Confidence falls where the model knows less of a text than `enough_known` times the usual share.
+    The documents change the seeds' weights through `seed_weighting`.
     Labels change the seeds through `reseeding`, and the answers through `correction`. Without that, they are
     refused. `review` chooses what to label next; by default it is CloseCalls.
     """
@@ -41,6 +51,7 @@ class Recipe:
         correction: Correction | None = None,
         review: ReviewStrategy | None = None,
         most_characters: PositiveInt = 200_000_000,
+        seed_weighting: SeedWeighting | None = None,
     ) -> None:
         self.model = model
         self.preprocessing = preprocessing
@@ -57,3 +68,4 @@ class Recipe:
         self.reseeding = reseeding
         self.correction = correction
         self.review = review
+        self.seed_weighting = seed_weighting

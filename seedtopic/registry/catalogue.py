@@ -22,6 +22,7 @@ KINDS = (
     "embedder",
     "scorer",
     "calibration",
+    "seed_weighting",
     "free_topics",
     "selection",
     "regularizer",

@@ -49,6 +49,15 @@ def _selection(selection: kinds.Selection, problem: Problem) -> None:
     assert set(rows) <= set(range(60)), "it chooses a row that is not there"
 
 
+def _seed_weighting(weighting: kinds.SeedWeighting, problem: Problem) -> None:
+    given = problem.seeds.clone()
+    weights = weighting(problem)
+    assert_shape("the weights", weights, problem.shape, "V x K")
+    assert torch.equal(problem.seeds, given), "it changes its argument"
+    assert ((weights >= 0) & (weights <= 1)).all(), "a weight is not between 0 and 1"
+    assert weights.any(0).all(), "it leaves a plain theme without a seed"
+
+
 def _plain_answer(problem: Problem) -> kinds.Refined:
     themes = torch.eye(3)[themes_of(problem)]
     return kinds.Refined(5 * themes, problem.corpus.tfidf.T @ (themes - 1 / 3), 5 * themes)
@@ -108,6 +117,7 @@ CONTRACTS: Contracts = {
     "view": (kinds.View, _view),
     "embedder": (kinds.Embedder, _embedder),
     "selection": (kinds.Selection, _selection),
+    "seed_weighting": (kinds.SeedWeighting, _seed_weighting),
     "scorer": (kinds.Scorer, _scorer),
     "calibration": (kinds.Calibration, _calibration),
     "free_topics": (kinds.FreeTopics, _free_topics),

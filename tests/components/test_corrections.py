@@ -77,8 +77,9 @@ def test_labelled_documents_hold_the_refinement_to_their_topics():
     flags = torch.tensor([[0, 1, 0], [0, 0, 1], [1, 1, 0]], dtype=torch.bool)
     examples = Examples(torch.tensor([2, 0, 1]), flags, pieces=torch.tensor([1, 2, 8]))
     logits = torch.tensor([1.0, 3, 2, 6]).log().expand(3, 4)
-    expected = [[0, 4, 0, 0], [0, 0, 0.5, 1.5], [0.25, 0.75, 0, 0]]
-    assert Anchors().labelled_beliefs(examples, logits).numpy() == pytest.approx(np.array(expected))
+    expected = [[0, 4, 0, 0], [0, 0, 0.5, 1.5], [0.125, 0.375, 0, 0.5]]
+    beliefs = Anchors().labelled_beliefs(examples, logits, torch.eye(4)[[3, 3, 3]])
+    assert beliefs.numpy() == pytest.approx(np.array(expected))
 
     # Two documents hold a seed each. The third holds none, and shares a word with the fourth.
     problem = make_problem([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 1, 0]], np.eye(4, 2))

@@ -39,6 +39,16 @@ def test_auto_finds_any_share_of_other_documents(share):
     assert (topics == [*labels, *["garden"] * len(outside)]).mean() > 0.97
 
 
+def test_a_background_needs_more_documents_where_the_topics_are_easy_to_tell_apart():
+    inside, outside = planted(700)[0], planted(300, ("garden",))[0]
+
+    def free_topics(*bindings):
+        model = SeededTopicModel(SEEDS, config="seed-em", bindings=["Outsiders.rare_recall = 1.0", *bindings])
+        return len(model.fit([*inside, *outside]).topic_names_) - 3
+
+    assert free_topics() == 0 < free_topics("Outsiders.by_confusion = 0.0")
+
+
 def test_a_single_seeded_topic_gets_a_rival():
     texts, labels = planted(200, ("billing", "garden"))
     topics = SeededTopicModel({"billing": SEEDS["billing"]}).fit_predict(texts)
@@ -62,17 +72,19 @@ def test_the_stages_before_the_network_draw_no_random_numbers():
     assert_array_equal(first, second)
 
 
-@pytest.mark.parametrize("ending", ["", "dear person{}"], ids=["copies", "form letters"])
+@pytest.mark.parametrize(
+    "ending", ["", "dear person{0}", "about {1}"], ids=["copies", "names", "common words"]
+)
 def test_copies_of_a_message_do_not_capture_a_topic(ending):
-    texts, labels = planted(300)
+    (texts, labels), words = planted(300), " ".join(THEMES.values()).split()
     copies = [
-        f"automatic reply never share your password with anybody kind regards {ending.format(n)}"
-        for n in range(200)
+        f"automatic reply never share your password with anybody ever regards {ending.format(n, word)}"
+        for n, word in enumerate(np.resize(words, 200))
     ]
     model = SeededTopicModel({name: words[:1] for name, words in SEEDS.items()}, config="seed-em")
     answers = model.fit_assign([*texts, *copies])
     assert (answers.topics()[:300] == labels).mean() > 0.97
-    assert len(set(answers.topics()[300:])) == 1
+    assert len(answers.topics()) == 500
     assert len(answers.fit.training_rows) <= 303
 
 

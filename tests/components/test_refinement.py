@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,11 +16,10 @@ from seedtopic.components.calibrations.scales import FixedScale, LeadScale
 from seedtopic.components.refinements.anchored_em import AnchoredEm
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.evidence import SeedEvidence
-from seedtopic.components.refinements.rare_topics import RareTopics
 from seedtopic.components.scorers.ridge import RidgeScorer, solve_ridge
 from seedtopic.components.supervision.refined import RefinedTargets, most_confident, rank_within
 from seedtopic.core.kinds import Refined, Refinement, Strengths
-from support import COMMON, SEEDS, THEMES, as_sparse, make_problem, planted
+from support import COMMON, SEEDS, as_sparse, make_problem, planted
 
 # Words: the seeds a and b of topic 0, the seed c of topic 1, and d.
 SMALL = make_problem(
@@ -125,46 +123,6 @@ def test_the_size_prior_keeps_small_topics_off_a_large_ones_edges():
     vague = [" ".join(random.choice([*COMMON.split(), "tax"], 6)) for _ in range(200)]
     texts, labels = [*texts, *vague], [*labels, *["billing"] * 200]
     assert accuracy(texts, labels) > accuracy(texts, labels, SEEDS, "RefinedTargets.size_prior = 0.0") + 0.02
-
-
-def test_a_frequent_wrong_seed_does_not_take_a_topic_over():
-    texts, labels = planted(900)
-    often = dict(zip(SEEDS, ["van", "token", "tax"], strict=True))
-    owner = {word: name for word in often.values() for name in SEEDS if word in THEMES[name].split()}
-    texts = [
-        f"{text} {next(w for w in owner if owner[w] == label)}"
-        for text, label in zip(texts, labels, strict=True)
-    ]
-    seeds = {name: [SEEDS[name][0], often[name]] for name in SEEDS}
-    assert accuracy(texts, labels, seeds) > 0.95
-
-
-@pytest.mark.parametrize("unseeded", [0, "auto"])
-def test_a_topic_whose_seed_occurs_by_accident_stays_small(unseeded):
-    texts, _ = planted(800, tuple(THEMES))
-    texts[3] += " zebra"
-    texts[7] += " zebra"
-    model = SeededTopicModel(SEEDS | {"zoo": ["zebra"]}, unseeded=unseeded)
-    assert 1 <= model.fit_assign(texts).sizes()["zoo"] <= 6
-    assert model.diagnose(texts)[3].verdict == "scarce"
-    unlimited = model.set_params(unseeded=0, bindings=["RareTopics.of_median = 0.0"])
-    assert unlimited.fit_assign(texts).sizes()["zoo"] > 20
-
-
-def test_size_limits_by_hand():
-    problem = make_problem([[1, 0, 0]] * 8 + [[0, 1, 0], [0, 0, 1]] * 100, np.eye(3).tolist())
-    rare = RareTopics(enough=16.0, enough_if_vouched=4.0, steepness=2.0)
-    assert rare.limits(SeedEvidence(problem)) == {0: 8 * (1 + (8 / 16) ** 2)}
-    assert rare.limits(SeedEvidence(replace(problem, vouched=[0]))) == {0: 8 * (1 + (8 / 4) ** 2)}
-
-
-@pytest.mark.parametrize(("step", "least", "most"), [(4, 140, 220), (1, 1, 36)], ids=["real", "by accident"])
-def test_a_rare_seed_gets_a_theme_only_if_its_documents_are_of_that_theme(step, least, most):
-    texts, _ = planted(800, tuple(THEMES))
-    for row in range(3, 3 + 12 * step, step):
-        texts[row] += " outdoors"
-    sizes = SeededTopicModel(SEEDS | {"garden": ["outdoors"]}, config="seed-em").fit_assign(texts).sizes()
-    assert least <= sizes["garden"] <= most
 
 
 class Given(Refinement):

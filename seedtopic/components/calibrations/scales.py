@@ -3,7 +3,6 @@ import math
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from seedtopic.components.refinements.evidence import SeedEvidence
 from seedtopic.core.kinds import Calibration, Refined
@@ -40,12 +39,9 @@ class FixedScale(Calibration):
         self.register_buffer("scale", torch.ones(()))
 
     def fit(self, problem: Problem, refined: Refined, sharpness: float) -> None:
-        seeded = problem.seeded_topics
-        holds = SeedEvidence(problem).holds[:, :seeded]
-        holds = holds * (holds.sum(1, keepdim=True) == 1)
-        agreeing = holds * one_hot(refined.context[:, :seeded].argmax(1), seeded)
-        agreement = ((agreeing.sum(0) + 1) / (holds.sum(0) + 1)).mean()
-        outside = (refined.logits.argmax(1) >= seeded).float().mean()
+        agreeing, holders = SeedEvidence(problem).agreement(refined.context)
+        agreement = ((agreeing + 1) / (holders + 1)).mean()
+        outside = (refined.logits.argmax(1) >= problem.seeded_topics).float().mean()
         scale = sharpness * (self.base + self.per_topic * math.log(problem.shape.topics))
         self.scale.copy_(scale * (1 - self.outside * outside) * agreement**self.agreement)
 

@@ -10,10 +10,13 @@ from seedtopic.components.refinements.evidence import SeedEvidence
 from seedtopic.components.refinements.open_em import OpenEm
 from seedtopic.components.refinements.rare_topics import RareTopics
 from seedtopic.components.refinements.rounds import ramp
+from seedtopic.core.corpus import softmax
 from seedtopic.core.kinds import Embedder, FreeTopics, Refined, Refinement, Strengths, View
 from seedtopic.core.problem import Problem
 from seedtopic.registry import register
 from seedtopic.registry.arguments import Share
+
+_LEAST_CONFUSION = 0.05
 
 
 @register("free_topics", "Outsiders")
@@ -26,11 +29,12 @@ class Outsiders(FreeTopics):
     then vouches for a topic, they compete again.
 
     Under `auto`, the background's logits then lose `doubt` * (1 - trust) / trust. Trust rises from 0 to 1 as
-    the share of the corpus that it holds and no seeds mark, times the seeds' recall ^ `by_recall`, goes from
-    `closed_share` to `open_share`. It is also 1 for a part in which no topic's seeds reach `bare` times their
-    mean density, unless the recall is as low as `rare_recall`.
-    Either counts in full only if `telling` seeds are missing there. There are as many
-    free topics as make them the size of a seeded one, and at most `most`.
+    its weight goes from `closed_share` to `open_share`. That is the share of the corpus that it holds and no
+    seeds mark, times the seeds' recall ^ `by_recall`, times (confusion / `usual_confusion`) ^ `by_confusion`.
+    Confusion is the share of holders whose other words point to another seeded topic. Trust is also 1 for a
+    part in which no topic's seeds reach `bare` times their mean density, unless the recall is as low as
+    `rare_recall`. Either counts in full only if `telling` seeds are missing there. There are as many free
+    topics as make them the size of a seeded one, and at most `most`.
     """
 
     def __init__(
@@ -46,6 +50,8 @@ class Outsiders(FreeTopics):
         closed_share: Share = 0.18,
         open_share: Share = 0.3,
         by_recall: NonNegativeFloat = 0.3,
+        by_confusion: NonNegativeFloat = 0.5,
+        usual_confusion: PositiveFloat = 0.3,
         bare: PositiveFloat = 0.2,
         rare_recall: Share = 0.2,
         telling: PositiveFloat = 10.0,
@@ -64,6 +70,8 @@ class Outsiders(FreeTopics):
         self.closed_share = closed_share
         self.open_share = open_share
         self.by_recall = by_recall
+        self.by_confusion = by_confusion
+        self.usual_confusion = usual_confusion
         self.bare = bare
         self.rare_recall = rare_recall
         self.telling = telling
@@ -109,8 +117,8 @@ class Outsiders(FreeTopics):
 
     def _trust(self, seeds: SeedEvidence, refined: Refined) -> Tensor:
         """For each part of the background, from 0 to 1: how clearly the seeds leave it out."""
-        seeded, beliefs = seeds.problem.seeded_topics, refined.logits.softmax(1)
-        sizes, context = beliefs.sum(0)[seeded:], refined.context.softmax(1)
+        seeded, beliefs = seeds.problem.seeded_topics, softmax(refined.logits)
+        sizes, context = beliefs.sum(0)[seeded:], softmax(refined.context)
         recall = float((beliefs[:, :seeded] * seeds.holds).sum() / beliefs[:, :seeded].sum())
         marked, exposure = seeds.coverage(context)
         held, by_chance = context.T @ seeds.holds, exposure[:, None] * seeds.holds.mean(0)
@@ -119,6 +127,10 @@ class Outsiders(FreeTopics):
         at_home = ((held - by_chance).clamp_min(0) / (held.diagonal() + 1)).sum(1)
         unmarked = float(sizes @ (1 - marked.sum(1).maximum(at_home)[seeded:]).clamp_min(0))
         share = unmarked / len(beliefs) * recall**self.by_recall
+        # Where the topics are easy to tell apart, a vague document is more often right in its nearest one.
+        agreeing, holders = seeds.agreement(refined.context)
+        confusion = 1 - float(agreeing.sum() / holders.sum().clamp_min(1)) + _LEAST_CONFUSION
+        share *= (confusion / self.usual_confusion) ** self.by_confusion
         by_share = ramp(share, self.closed_share, self.open_share) * self._telling(unmarked * recall)
 
         # Half a document is no sign of a topic, however rare its seeds.

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -53,6 +54,9 @@ class AnchoredEm(Refinement):
 
     def forward(self, problem: Problem, strengths: Strengths, views: Sequence[View] = ()) -> Refined:
         rounds = Rounds(problem, strengths, views, self.anchors, self.rare)
+        return rounds.run(partial(self._all_rounds, strengths))
+
+    def _all_rounds(self, strengths: Strengths, rounds: Rounds) -> Refined:
         left = strengths.rounds - min(self.trial_rounds, strengths.rounds)
         for _ in range(strengths.rounds - left):
             refined = self._round(rounds, 0, 0)

@@ -63,12 +63,13 @@ class Anchors:
         relative_total = total * total.count_nonzero() / total.sum().clamp_min(1e-30)
         return (normalize(evidence, 1) / self.floor).log1p() * relative_total**self.growth
 
-    def labelled_beliefs(self, examples: Examples, logits: Tensor) -> Tensor:
-        """Examples x topics. The passages of a document share its weight, down to that of any other."""
+    def labelled_beliefs(self, examples: Examples, logits: Tensor, beliefs: Tensor) -> Tensor:
+        """Examples x topics. A document's passages share its weight, and otherwise keep their `beliefs`."""
         seeded = examples.flags.shape[1] - 1
         columns = torch.arange(logits.shape[1], device=logits.device).clamp_max(seeded)
-        beliefs = logits[examples.rows].masked_fill(~examples.flags[:, columns], -torch.inf).softmax(1)
-        return beliefs.nan_to_num() * (self.label_weight / examples.pieces[:, None]).clamp_min(1)
+        held = logits[examples.rows].masked_fill(~examples.flags[:, columns], -torch.inf).softmax(1)
+        weights = self.label_weight / examples.pieces[:, None]
+        return weights * held.nan_to_num() + (1 - weights).clamp_min(0) * beliefs[examples.rows]
 
 
 def _relative(table: Tensor) -> Tensor:

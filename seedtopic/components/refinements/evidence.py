@@ -5,12 +5,14 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
+from torch.nn.functional import one_hot, pad
 
+from seedtopic.components.clustering import fixed_shuffle
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
 
 _MOST_RECALL = 0.9  # no list is taken to be complete
+_GROUPS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +56,29 @@ class SeedEvidence:
         return self.distinct.clamp_max(1)
 
     @cached_property
+    def holders(self) -> Tensor:
+        """How many each seeded topic has."""
+        return self.holds[:, : self.problem.seeded_topics].sum(0)
+
+    @cached_property
+    def likeness(self) -> Tensor:
+        """For each seeded topic, how alike its holders are by their other words, in standard errors.
+
+        It sums the dot products of all pairs, less the corpus's mean. Random documents give about 0.
+        """
+        rest, holds, size = self.rest, self.holds[:, : self.problem.seeded_topics], len(self.holds)
+        mean = rest.T.row_sums()[:, None] / size
+        squares = rest.with_values(rest.values.square()).row_sums()[:, None] - 2 * (rest @ mean)
+        with_itself = (holds * (squares + mean.square().sum())).sum(0)
+        pairs = (rest.T @ holds - mean * self.holders).square().sum(0) - with_itself
+        # Arbitrary groups of documents show how much such a sum varies by chance.
+        groups = torch.eye(_GROUPS, device=holds.device)[fixed_shuffle(size, holds.device) % _GROUPS]
+        sums = rest.T @ groups - mean * groups.sum(0)
+        first, second = torch.triu_indices(_GROUPS, _GROUPS, 1, device=holds.device)
+        spread = (sums.T @ sums)[first, second].var() * (_GROUPS / size) ** 2
+        return pairs / (2 * spread * self.holders * (self.holders - 1)).sqrt().clamp_min(1e-9)
+
+    @cached_property
     def exposure(self) -> Tensor:
         """Documents x 1: a longer document has more chances to hold a seed. The mean is 1."""
         lengths = self.problem.corpus.presence.row_sums().sqrt()
@@ -66,6 +91,12 @@ class SeedEvidence:
     def recall(self, beliefs: Tensor) -> Tensor:
         """The share of each topic's documents that hold its seeds, drawn a little towards a third."""
         return ((beliefs * self.holds).sum(0) + 1) / (beliefs.sum(0) + 3)
+
+    def agreement(self, context: Tensor) -> tuple[Tensor, Tensor]:
+        """For each seeded topic: those of its sole holders that seedless logits also give to it, and all."""
+        seeded = self.problem.seeded_topics
+        holds = self.holds[:, :seeded] * (self.holds.sum(1, keepdim=True) == 1)
+        return (holds * one_hot(context[:, :seeded].argmax(1), seeded)).sum(0), holds.sum(0)
 
     def absence(self, recall: Tensor) -> Tensor:
         """Documents x topics: the log chance that a topic's document lacks its seeds, where it does."""

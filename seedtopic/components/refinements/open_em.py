@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
@@ -7,6 +8,7 @@ from torch.nn.functional import normalize
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.rare_topics import RareTopics
 from seedtopic.components.refinements.rounds import Rounds, size_bonus, skew
+from seedtopic.core.corpus import softmax
 from seedtopic.core.kinds import Refined, Refinement, Strengths, View
 from seedtopic.core.problem import Problem
 from seedtopic.registry import register
@@ -67,7 +69,11 @@ class OpenEm(Refinement):
         self.rare = rare or RareTopics()
 
     def forward(self, problem: Problem, strengths: Strengths, views: Sequence[View] = ()) -> Refined:
-        rounds, seeded = Rounds(problem, strengths, views, self.anchors, self.rare), problem.seeded_topics
+        rounds = Rounds(problem, strengths, views, self.anchors, self.rare)
+        return rounds.run(partial(self._all_rounds, strengths))
+
+    def _all_rounds(self, strengths: Strengths, rounds: Rounds) -> Refined:
+        problem, seeded = rounds.problem, rounds.problem.seeded_topics
         bias = problem.seeds.new_zeros(problem.shape.topics)
         for _ in range(strengths.rounds):
             sizes = rounds.beliefs.sum(0)[:seeded]
@@ -90,7 +96,7 @@ class OpenEm(Refinement):
 
     def _background_bias(self, rounds: Rounds, context: Tensor, recall: Tensor) -> Tensor:
         seeded = rounds.problem.seeded_topics
-        marked, sizes = rounds.seeds.coverage(context.softmax(1))
+        marked, sizes = rounds.seeds.coverage(softmax(context))
         lack = -(marked[seeded:].sum(1).clamp_max(_MOST_MARKED) + self.stray).log()
         common = lack @ sizes[seeded:] / sizes[seeded:].sum()
         cover = rounds.seeds.holds.amax(1).mean()

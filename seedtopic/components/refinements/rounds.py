@@ -1,14 +1,14 @@
 """The steps of naive Bayes EM on tf-idf, which both shipped refinements take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.evidence import SeedEvidence
-from seedtopic.components.refinements.rare_topics import RareTopics, hold_to
-from seedtopic.core.corpus import normalize
+from seedtopic.components.refinements.rare_topics import RareTopics, hold_to, tighter
+from seedtopic.core.corpus import normalize, softmax
 from seedtopic.core.kinds import Refined, Strengths, View
 from seedtopic.core.problem import Problem
 
@@ -33,8 +33,18 @@ class Rounds:
         self._anchors = anchors
         self._first_beliefs = anchors.first_beliefs(self.seeds)
         self._word_mass = problem.corpus.tfidf.T.row_sums()[:, None]
-        self._limits = rare.limits(self.seeds)
+        self._rare, self._limits = rare, rare.limits(self.seeds)
         self.restart()
+
+    def run(self, all_rounds: Callable[["Rounds"], Refined]) -> Refined:
+        """If a topic turns out to have grown at the cost of others, it gets a limit, and they run again."""
+        refined = all_rounds(self)
+        limits = tighter(self._limits, self._rare.intruders(self.seeds, self.beliefs, refined.context))
+        if limits == self._limits:
+            return refined
+        self._limits = limits
+        self.restart()
+        return all_rounds(self)
 
     def restart(self) -> None:
         self.beliefs = self._first_beliefs
@@ -72,7 +82,7 @@ class Rounds:
     def relative_sizes(self, logits: Tensor) -> Tensor:
         """Each seeded topic's size over their mean. One that is held to a limit counts as of mean size."""
         seeded = self.problem.seeded_topics
-        sizes = (logits.softmax(1) * self._weights).sum(0)[:seeded] + 1
+        sizes = (softmax(logits) * self._weights).sum(0)[:seeded] + 1
         if self._limits:
             unlimited = [topic for topic in range(seeded) if topic not in self._limits]
             sizes[list(self._limits)] = sizes[unlimited].mean()
@@ -81,9 +91,11 @@ class Rounds:
     def settle(self, refined: Refined) -> None:
         for topic, limit in self._limits.items():
             hold_to(limit, topic, refined.logits, self.seeds)
-        self.beliefs = refined.logits.softmax(1).mul_(self._weights)
+        self.beliefs = softmax(refined.logits).mul_(self._weights)
         if (examples := self.problem.examples) is not None:
-            self.beliefs[examples.rows] = self._anchors.labelled_beliefs(examples, refined.logits)
+            self.beliefs[examples.rows] = self._anchors.labelled_beliefs(
+                examples, refined.logits, self.beliefs
+            )
         self.recall = self.seeds.recall(self.beliefs)
 
 

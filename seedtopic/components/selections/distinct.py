@@ -9,15 +9,17 @@ from seedtopic.registry import register
 from seedtopic.registry.arguments import Share
 
 _BLOCK_ROWS = 100_000
+_HASHES = 3
+_LEAST_SKETCHED = 0.25  # of a form's letters, since the words that vary give some of them other sketches
+_NEARLY_ALL = 0.9
 
 
 @register("selection", "DistinctDocuments")
 class DistinctDocuments(Selection):
     """At most `kept` of each set of copies, in an order that follows from the words and not from the rows.
 
-    A form letter counts as copies too. That is a set of at least `fewest` documents, and the `share`
-    of the corpus, which have the same common words: those that are in so many documents. They must be at
-    least `form_words` words, and `form_share` of each document.
+    A form letter counts as copies too. That is a set of at least `fewest` documents, and the `share` of the
+    corpus, which all hold the same `form_words` words or more. Those must be `form_share` of each document.
     """
 
     def __init__(
@@ -25,7 +27,7 @@ class DistinctDocuments(Selection):
         share: Share = 0.004,
         fewest: PositiveInt = 10,
         form_words: PositiveInt = 6,
-        form_share: Share = 0.6,
+        form_share: Share = 0.75,
         kept: PositiveInt = 3,
     ) -> None:
         super().__init__()
@@ -37,25 +39,49 @@ class DistinctDocuments(Selection):
 
     def forward(self, counts: sparse.csr_array) -> NDArray[np.intp]:
         many = max(self.fewest, self.share * counts.shape[0])
-        is_common = spread_of(counts) >= many
-        # Whole numbers whose sums stay exact, in any order, for up to 2^13 tokens or so.
-        codes = np.random.default_rng(0).integers(2**40, size=counts.shape[1]).astype(np.float64)
-        table = np.column_stack([codes, codes * is_common, is_common, np.ones_like(codes)])
-        blocks = (
-            counts[start : start + _BLOCK_ROWS] for start in range(0, counts.shape[0] or 1, _BLOCK_ROWS)
-        )
-        whole, form, form_size, size = np.concatenate([block @ table for block in blocks]).T
-
+        whole, size, sketch = _fingerprints(counts, spread_of(counts) >= many)
         rows = np.argsort(whole, kind="stable")
-        rows = rows[_places(whole[rows])[0] < self.kept]
-        place, members = _places(form[rows])
-        is_form = (form_size >= np.maximum(self.form_words, self.form_share * size))[rows] & (members >= many)
-        return rows[~is_form | (place < self.kept)]
+        rows = rows[_places(whole[rows]) < self.kept]
+        is_kept = np.ones(len(rows), bool)
+        if forms := self._forms(counts, rows, sketch[rows], _LEAST_SKETCHED * many):
+            used = np.unique(np.concatenate(forms))
+            columns = counts[:, used][rows].tocsc()
+            for words in forms:
+                held = columns[:, np.searchsorted(used, words)]
+                has_all = np.bincount(held.indices, minlength=len(rows)) == len(words)
+                letters = np.flatnonzero(has_all & (held.sum(axis=1) >= self.form_share * size[rows]))
+                if len(letters) >= many:
+                    is_kept[letters[self.kept :]] = False
+        return rows[is_kept]
+
+    def _forms(
+        self, counts: sparse.csr_array, rows: NDArray[np.intp], sketches: NDArray[np.int64], least: float
+    ) -> list[NDArray[np.intp]]:
+        """For each large group with one sketch, the words that nearly all of its documents hold."""
+        _, groups, sizes = np.unique(sketches, return_inverse=True, return_counts=True)
+        forms = {}
+        for group in np.flatnonzero(sizes >= max(least, self.kept + 1)):
+            words, holders = np.unique(counts[rows[groups == group]].indices, return_counts=True)
+            if len(shared := words[holders >= _NEARLY_ALL * sizes[group]]) >= self.form_words:
+                forms[shared.tobytes()] = shared
+        return list(forms.values())
 
 
-def _places(keys: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each item's place among those with its key, and their number."""
-    _, group, members = np.unique(keys, return_inverse=True, return_counts=True)
-    by_group, places = np.argsort(group, kind="stable"), np.empty_like(group)
-    places[by_group] = np.arange(len(keys)) - (members.cumsum() - members)[group[by_group]]
-    return places, members[group]
+def _fingerprints(
+    counts: sparse.csr_array, is_common: NDArray[np.bool_]
+) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
+    """Each document's number that only its copies have, its length, and a MinHash of its common words."""
+    random, words = np.random.default_rng(0), counts.shape[1]
+    # Whole numbers whose sums stay exact, in any order, for up to 2^13 tokens or so.
+    codes = random.integers(2**40, size=words).astype(np.float64)
+    # A sum of scattered powers of 2 has the exponent of the largest, so the same product finds the maxima.
+    powers = np.ldexp(is_common[:, None] * 1.0, random.integers(-1000, 1000, (words, _HASHES), np.int32))
+    table = np.column_stack([codes, np.ones(words), powers])
+    blocks = (counts[start : start + _BLOCK_ROWS] for start in range(0, counts.shape[0] or 1, _BLOCK_ROWS))
+    sums = np.concatenate([block @ table for block in blocks])
+    return sums[:, 0], sums[:, 1], np.frexp(sums[:, 2:])[1] @ 4096 ** np.arange(_HASHES)
+
+
+def _places(keys: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Each item's place among those with its key. The keys are sorted."""
+    return np.arange(len(keys)) - np.searchsorted(keys, keys)

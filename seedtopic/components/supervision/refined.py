@@ -10,7 +10,7 @@ from seedtopic.components.calibrations.scales import LeadScale
 from seedtopic.components.refinements.anchored_em import AnchoredEm
 from seedtopic.components.scorers.ridge import RidgeScorer
 from seedtopic.components.tallies import topic_words
-from seedtopic.core.corpus import normalize
+from seedtopic.core.corpus import normalize, softmax
 from seedtopic.core.kinds import (
     Augmentation,
     Refined,
@@ -73,7 +73,7 @@ class RefinedTargets(Supervision):
             scorer.allocate(problem.shape)
         scorer.fit(problem, refined, most_confident(refined.logits, self.keep), self.ridge_penalty)
         scorer.calibration.fit(problem, refined, self.sharpness)
-        documents = scorer(corpus.counts, **scorer.used_among(texts=corpus.texts)).softmax(1)
+        documents = softmax(scorer(corpus.counts, **scorer.used_among(texts=corpus.texts)))
         return Targets(documents, normalize(topic_words(corpus.counts, documents), 1), scorer)
 
     def _refine(self, problem: Problem, views: Sequence[View]) -> Refined:

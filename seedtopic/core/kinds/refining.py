@@ -22,6 +22,14 @@ class Selection(Component):
         """From documents x all of their words to the chosen rows, in the order to learn them in."""
 
 
+class SeedWeighting(Component):
+    """Revises the seeds' weights in the light of the documents, before anything is learned from them."""
+
+    @abstractmethod
+    def forward(self, problem: Problem) -> Tensor:
+        """V x K weights to take the place of `problem.seeds`."""
+
+
 class FreeTopics(Component):
     """Finds the documents that are about something else."""
 
