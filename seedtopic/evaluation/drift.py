@@ -126,10 +126,12 @@ def diagnose(evidence: Evidence, counted: SeedCounts | None = None) -> list[Topi
         kept, rival = float(by_topic[topic, topic] / max(total, 1)), _rival(by_topic[topic], topic, names)
         # A topic that merely shares its seeds cannot take all of their documents.
         has_a_poor_seed = any(seed.verdict in ("misled", "vague") for seed in judged)
+        # Nor can one with a vague seed, which does no harm while a good seed holds the topic in place.
+        is_adrift = kept < _LOYAL_SHARE and not any(seed.verdict == "helped" for seed in judged)
         verdict: TopicVerdict = "stayed"
         if max(total, size) < min(_FEW_DOCUMENTS, _LOOSE_SHARE * usual_holders):
             verdict = "scarce"
-        elif has_a_poor_seed and (kept < _LOYAL_SHARE or rival):
+        elif has_a_poor_seed and (is_adrift or rival):
             verdict = "drifted"
         elif size >= _FEW_DOCUMENTS and density < _LOOSE_SHARE * np.median(densities):
             verdict = "loose"

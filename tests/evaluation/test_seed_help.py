@@ -90,6 +90,15 @@ def test_a_topic_that_loses_its_seeds_documents_has_drifted(tmp_path, caplog):
     assert re.search("'billing' drifted.*Replace 'invoice', 'refund'", caplog.text)
 
 
+@pytest.mark.parametrize(("own", "verdict"), [("rose soil", "stayed"), ("soil hedge", "drifted")])
+def test_a_vague_seed_is_no_drift_while_a_good_one_holds_the_topic(own, verdict):
+    seeds = {name: [*words, "today"] for name, words in SEEDS.items()} | {"garden": ["rose", "customer"]}
+    model = SeededTopicModel(seeds, config="seed-em", unseeded=0).fit(TEXTS)
+    others = [f"{THEMES[name]} customer" for name in SEEDS]
+    garden = model.diagnose([f"{own} tulip lawn customer"] * 6 + others * 5)[3]
+    assert (garden.kept, garden.seeds[1].verdict, garden.verdict) == (pytest.approx(6 / 21), "vague", verdict)
+
+
 def test_verdicts_are_plain_counts_of_documents_also_with_shared_seeds():
     seeds = {name: [*words, "today"] for name, words in SEEDS.items()}
     model = SeededTopicModel(seeds, unseeded=0).fit(TEXTS)
