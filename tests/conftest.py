@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from seedtopic import SeededTopicModel
 from seedtopic.cli import main
 from seedtopic.components import sentences
+from seedtopic.components.sentence_cache import CACHE_VARIABLE
 from seedtopic.registry import catalogue, plugins
 from support import SEEDS, HashedWords, make_problem, planted
 
@@ -26,7 +27,7 @@ def isolated(tmp_path_factory):
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         patch.setenv("HF_HUB_OFFLINE", "1")
-        patch.setenv(sentences.CACHE_VARIABLE, str(tmp_path_factory.mktemp("cache")))
+        patch.setenv(CACHE_VARIABLE, str(tmp_path_factory.mktemp("cache")))
         real = sentences._encoder
         patch.setattr(
             sentences,

@@ -1,99 +1,102 @@
-"""Vectors for whole texts from a pretrained sentence encoder, kept in a cache on disk."""
+"""Load a pretrained sentence encoder, check its weights, and choose how it computes."""
 
 import hashlib
 import os
-import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import platformdirs
 import torch
-from torch import Tensor
+from numpy.typing import NDArray
 
-from seedtopic.core.progress import steps_with_progress
+from seedtopic.components.int8_bert import Int8Bert, is_bert
 from seedtopic.errors import SeedTopicError, import_extra
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-CACHE_VARIABLE = "SEEDTOPIC_CACHE"
 _MOST_TOKENS = 128
-_MOST_CHARACTERS = 4000
-_TEXTS_BETWEEN_SAVES = 1024
-_SELECT = "SELECT vector FROM vectors WHERE key = ?"
-_loaded: dict[tuple[object, ...], "Loaded"] = {}
+_EXACT, _INT8 = ":float32", "-int8"
+_MOST_ERROR = 0.02
+"""Of rounding, as a share of the variance among the vectors of these texts."""
+_PROBES = [
+    "Refund",
+    "My parcel never arrived, and nobody answers the phone!",
+    "The Senate passed the farm bill on Tuesday by 61 votes to 38.",
+    "Enzymes lower the energy that a reaction needs.",
+    "she scored twice in the second half",
+    "How do I reset a forgotten password?",
+]
+_loaded: dict[tuple[object, ...], "_Weights"] = {}
 
 
 class Loaded(NamedTuple):
-    encoder: Any
+    encode: Callable[[Sequence[str]], NDArray[np.float32]]
     revision: str
-    """A digest of its weights."""
+    """A digest of its weights, with `-int8` if it computes in integers."""
+
+
+class _Weights:
+    def __init__(self, encoder: Any) -> None:
+        self._encoder, digest = encoder, hashlib.sha256()
+        for tensor in encoder.state_dict().values():
+            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+        self.digest = digest.hexdigest()[:16]
+
+    def in_floats(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._encoder.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+
+    @cached_property
+    def in_integers(self) -> Int8Bert:
+        return Int8Bert(self._encoder)
+
+    @cached_property
+    def bears_rounding(self) -> bool:
+        """Outlying weights do not. Nor do other layers, pooling or prompts than those of `Int8Bert`."""
+        if not is_bert(self._encoder):
+            return False
+        exact, rounded = self.in_floats(_PROBES), self.in_integers(_PROBES)
+        allowed = _MOST_ERROR * exact.var(0).mean()
+        return rounded.shape == exact.shape and bool(np.square(rounded - exact).mean() < allowed)
 
 
 def model_for(name: str, language: str) -> str:
     """The encoder that `auto` stands for in this language, or else `name`."""
-    if name != "auto":
+    if name.removesuffix(_EXACT) != "auto":
         return name
-    return DEFAULT_MODEL if language == "en" else MULTILINGUAL_MODEL
+    return name.replace("auto", DEFAULT_MODEL if language == "en" else MULTILINGUAL_MODEL)
 
 
-def load_encoder(model: str, device: torch.device, *, download: bool = False) -> Loaded:
-    """Only a fit, whose config asked for it, may download. A saved model's word is not enough."""
+def load_encoder(
+    model: str, device: torch.device, revision: str | None = None, *, download: bool = False
+) -> Loaded:
+    """In this `revision`, or else the fastest. Only a fit, whose config asked for it, may download."""
+    name, in_integers = model.removesuffix(_EXACT), bool(revision and revision.endswith(_INT8))
+    weights = _weights(name, "cpu" if in_integers else str(device), download)
+    if revision is None:
+        in_integers = name == model and device.type == "cpu" and weights.bears_rounding
+    elif (digest := revision.removesuffix(_INT8)) != weights.digest:
+        raise SeedTopicError(
+            f"The sentence encoder {name!r} has other weights than in the fit: revision "
+            f"{weights.digest}, not {digest}. Restore that one, or fit again."
+        )
+    if in_integers:
+        return Loaded(weights.in_integers, weights.digest + _INT8)
+    return Loaded(weights.in_floats, weights.digest)
+
+
+def _weights(model: str, device: str, download: bool) -> _Weights:
     # A model in a folder can be trained further under the same name.
     changed = (
         sorted(file.stat().st_mtime_ns for file in Path(model).rglob("*")) if Path(model).is_dir() else []
     )
-    key = model, str(device), tuple(changed)
+    key = model, device, tuple(changed)
     if key not in _loaded:
-        encoder, digest = _encoder(model, str(device), download), hashlib.sha256()
-        for tensor in encoder.state_dict().values():
-            digest.update(tensor.cpu().contiguous().flatten().view(torch.uint8).numpy())
+        weights = _Weights(_encoder(model, device, download))
         _loaded.clear()
-        _loaded[key] = Loaded(encoder, digest.hexdigest()[:16])
+        _loaded[key] = weights
     return _loaded[key]
-
-
-def sentence_vectors(loaded: Loaded, texts: Sequence[str], device: torch.device) -> Tensor:
-    """Texts x width, in rows of unit length. The cache holds hashes of the texts, and never the texts."""
-    starts = [text[:_MOST_CHARACTERS].encode(errors="replace") for text in texts]
-    keys = [hashlib.sha256(start).digest() for start in starts]
-    try:
-        with closing(_open_cache(loaded.revision)) as cache:
-            found = {key: row[0] for key in set(keys) if (row := cache.execute(_SELECT, [key]).fetchone())}
-            # Texts of one length share a batch, which saves on padding.
-            new = sorted(
-                {(len(s), key, s.decode()) for key, s in zip(keys, starts, strict=True) if key not in found}
-            )
-            blocks = range(0, len(new), _TEXTS_BETWEEN_SAVES)
-            for block in (
-                steps_with_progress("Encoding: block", len(blocks)) if len(blocks) > 1 else range(len(blocks))
-            ):
-                _, block_keys, block_texts = zip(*new[blocks[block] :][:_TEXTS_BETWEEN_SAVES], strict=True)
-                vectors = loaded.encoder.encode(
-                    list(block_texts), normalize_embeddings=True, show_progress_bar=False
-                )
-                rows = [
-                    (key, v.astype(np.float32).tobytes()) for key, v in zip(block_keys, vectors, strict=True)
-                ]
-                with cache:
-                    cache.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-                found |= rows
-    except (OSError, sqlite3.Error) as error:
-        raise SeedTopicError(
-            f"Cannot use the cache of vectors: {error}. Set {CACHE_VARIABLE} to another folder."
-        ) from None
-    table = np.frombuffer(bytearray().join(found[key] for key in keys), np.float32)
-    return torch.as_tensor(table.reshape(len(keys), -1), device=device)
-
-
-def _open_cache(revision: str) -> sqlite3.Connection:
-    folder = Path(os.environ.get(CACHE_VARIABLE) or platformdirs.user_cache_dir("seedtopic"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    cache = sqlite3.connect(folder / f"{revision}.sqlite", timeout=60)
-    cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-    return cache
 
 
 def _encoder(model: str, device: str, download: bool) -> Any:

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 from types import SimpleNamespace
 
@@ -8,8 +9,11 @@ import torch
 
 from seedtopic import SeededTopicModel, SeedTopicError
 from seedtopic.components import sentences
-from seedtopic.components.sentences import MULTILINGUAL_MODEL, load_encoder, sentence_vectors
-from support import QUICK, SEEDS, VECTORS, HashedWords, estimator_for, planted
+from seedtopic.components.embedders.sentences import SentenceEmbedder
+from seedtopic.components.sentence_cache import CACHE_VARIABLE, sentence_vectors
+from seedtopic.components.sentences import MULTILINGUAL_MODEL, load_encoder
+from seedtopic.core.runtime import limited_threads
+from support import QUICK, SEEDS, VECTORS, HashedWords, as_sparse, estimator_for, planted
 
 CPU = torch.device("cpu")
 
@@ -51,21 +55,70 @@ def test_scoring_never_downloads(hub):
     assert hub.downloads == 0
 
 
-def test_a_real_encoder_from_a_folder(tmp_path):
+def save_bert(folder, **settings):
+    """A small random encoder. Returns it as sentence-transformers reads it."""
     library, transformers = pytest.importorskip("sentence_transformers"), pytest.importorskip("transformers")
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *VECTORS]
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
-    transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(tmp_path)
-    transformers.BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(tmp_path)
-    texts, labels = planted()
-    bindings = [*QUICK["pretrained"], f"sentence_model = {str(tmp_path)!r}"]
-    assert (
-        SeededTopicModel(SEEDS, config="pretrained", bindings=bindings).fit_predict(texts) == labels
-    ).mean() > 0.9
-    expected = library.SentenceTransformer(str(tmp_path)).encode(texts[:2], normalize_embeddings=True)
+    words += sorted(set(re.findall(r"\w+", " ".join(sentences._PROBES).lower())) - set(words))
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
+    bert = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes, **settings))
+    for name, parameter in bert.named_parameters():
+        parameter.data += torch.randn_like(parameter) * (1 if "word" in name else 0.1)
+    bert.save_pretrained(folder)
+    transformers.BertTokenizer({word: at for at, word in enumerate(words)}).save_pretrained(folder)
+    encoder = library.SentenceTransformer(str(folder), device="cpu")
+    encoder.max_seq_length = 128
+    return encoder
+
+
+@pytest.mark.parametrize(("ending", "tolerance"), [("", 0.02), (":float32", 1e-5)])
+def test_a_real_encoder_gives_the_librarys_vectors(tmp_path, ending, tolerance):
+    texts = [*planted()[0][:5], "", "Invoice " * 300 + "parcel " * 100]
+    expected = save_bert(tmp_path).encode(texts, normalize_embeddings=True)
+    loaded = load_encoder(f"{tmp_path}{ending}", CPU)
+    assert loaded.revision.endswith("-int8") == (not ending)
+    np.testing.assert_allclose(sentence_vectors(loaded, texts, CPU), expected, atol=tolerance)
+
+
+def test_a_vector_in_integers_depends_on_neither_the_batch_nor_the_threads(tmp_path):
+    save_bert(tmp_path)
+    texts, loaded = [*planted()[0][:20], "tax"], load_encoder(str(tmp_path), CPU)
+    with limited_threads(2):
+        together = loaded.encode(texts)
+    np.testing.assert_array_equal(together, [loaded.encode([text])[0] for text in texts])
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+
+
+def test_an_encoder_that_the_integers_would_get_wrong_stays_in_floats(tmp_path):
+    save_bert(tmp_path, hidden_act="tanh")
+    assert not load_encoder(str(tmp_path), CPU).revision.endswith("-int8")
+
+
+@pytest.mark.parametrize("ending", ["", ":float32"])
+def test_a_saved_model_computes_as_its_fit_did(tmp_path, monkeypatch, ending):
+    save_bert(folder := tmp_path / "encoder")
+    (texts, labels), name = planted(), f"{folder}{ending}"
+    bindings = [*QUICK["pretrained"], f"sentence_model = {name!r}"]
+    model = SeededTopicModel(SEEDS, config="pretrained", bindings=bindings).fit(texts)
+    assert model.score(texts, labels) > 0.9
+    expected = model.transform(texts)
+    model.save(tmp_path / "model")
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path / "empty cache"))
     np.testing.assert_allclose(
-        sentence_vectors(load_encoder(str(tmp_path), CPU), texts[:2], CPU), expected, atol=1e-5
+        SeededTopicModel.load(tmp_path / "model").transform(texts), expected, atol=1e-5
     )
+    save_bert(folder)
+    with pytest.raises(SeedTopicError, match="other weights than in the fit"):
+        model.transform(texts)
+
+
+def test_a_model_from_before_the_integers_keeps_its_floats(tmp_path):
+    texts = planted()[0][:5]
+    expected = save_bert(tmp_path).encode(texts, normalize_embeddings=True)
+    fastest = load_encoder(str(tmp_path), CPU)
+    sentence_vectors(fastest, texts, CPU)  # these must not come back from the cache
+    saved = SentenceEmbedder(str(tmp_path), fastest.revision.removesuffix("-int8"), 32)
+    np.testing.assert_allclose(saved(as_sparse([[1]] * 5), texts), expected, atol=1e-5)
 
 
 def test_a_saved_model_refuses_other_weights(tmp_path, monkeypatch):

@@ -4,7 +4,8 @@ from pydantic import PositiveInt
 from torch import Tensor
 from torch.nn.functional import pad
 
-from seedtopic.components.sentences import load_encoder, model_for, sentence_vectors
+from seedtopic.components.sentence_cache import sentence_vectors
+from seedtopic.components.sentences import load_encoder, model_for
 from seedtopic.core.corpus import Texts
 from seedtopic.core.kinds import Embedder, Vectors
 from seedtopic.core.problem import Problem
@@ -19,6 +20,7 @@ class SentenceEmbedder(Embedder):
 
     `model` is a name on Hugging Face, a folder, or `auto` for an English or a multilingual one, by the
     language. A fit settles `revision`, a digest of its weights, and `width`. Other weights are then refused.
+    On a CPU it computes in 8-bit integers where that is accurate, unless `model` ends in `:float32`.
     """
 
     uses = frozenset({"texts", "descriptions"})
@@ -31,9 +33,9 @@ class SentenceEmbedder(Embedder):
 
     def fit(self, problem: Problem) -> tuple["SentenceEmbedder", Vectors]:
         model, device = model_for(self.model, problem.language), problem.corpus.device
-        loaded = load_encoder(model, device, download=True)
+        loaded = load_encoder(model, device, self.revision, download=True)
         topics = sentence_vectors(loaded, topic_texts(problem), device)[:, : self.width]
-        settled = SentenceEmbedder(model, self.revision or loaded.revision, topics.shape[1])
+        settled = SentenceEmbedder(model, loaded.revision, topics.shape[1])
         return settled, Vectors(
             settled(problem.corpus.counts, problem.corpus.texts), topics[: problem.seeded_topics]
         )
@@ -41,12 +43,7 @@ class SentenceEmbedder(Embedder):
     def forward(self, counts: SparseMatrix, texts: Texts = None) -> Tensor:
         if texts is None:
             raise SeedTopicError("A sentence encoder reads texts, so a loss term must give them to `encode`.")
-        loaded = load_encoder(self.model, counts.values.device)
-        if self.revision not in (None, loaded.revision):
-            raise SeedTopicError(
-                f"The sentence encoder {self.model!r} has other weights than in the fit: revision "
-                f"{loaded.revision}, not {self.revision}. Restore that one, or fit again."
-            )
+        loaded = load_encoder(self.model, counts.values.device, self.revision)
         vectors = sentence_vectors(loaded, texts, counts.values.device)
         return pad(vectors, (0, self.width - vectors.shape[1]))
 

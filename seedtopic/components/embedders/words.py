@@ -5,7 +5,8 @@ from torch.nn.functional import normalize
 
 from seedtopic.components.embedders.sentences import topic_texts
 from seedtopic.components.layers import TfidfLayer, principal_components
-from seedtopic.components.sentences import load_encoder, model_for, sentence_vectors
+from seedtopic.components.sentence_cache import sentence_vectors
+from seedtopic.components.sentences import load_encoder, model_for
 from seedtopic.core.kinds import Embedder, Vectors
 from seedtopic.core.problem import Problem, Shape
 from seedtopic.core.sparse import SparseMatrix
