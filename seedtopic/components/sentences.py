@@ -68,11 +68,15 @@ def model_for(name: str, language: str) -> str:
     return name.replace("auto", DEFAULT_MODEL if language == "en" else MULTILINGUAL_MODEL)
 
 
+def is_in_integers(revision: str | None) -> bool:
+    return revision is not None and revision.endswith(_INT8)
+
+
 def load_encoder(
     model: str, device: torch.device, revision: str | None = None, *, download: bool = False
 ) -> Loaded:
     """In this `revision`, or else the fastest. Only a fit, whose config asked for it, may download."""
-    name, in_integers = model.removesuffix(_EXACT), bool(revision and revision.endswith(_INT8))
+    name, in_integers = model.removesuffix(_EXACT), is_in_integers(revision)
     weights = _weights(name, "cpu" if in_integers else str(device), download)
     if revision is None:
         in_integers = name == model and device.type == "cpu" and weights.bears_rounding

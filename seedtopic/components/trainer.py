@@ -23,6 +23,8 @@ from seedtopic.errors import SeedTopicError, quoted
 from seedtopic.registry import lookup, register
 
 _STEPS = 2000
+_WORTH_A_GPU = 400_000
+"""Documents seen over all steps: some tens of seconds on one core, where a GPU takes a few to start."""
 _VALIDATE_ON, _VALIDATE_EVERY = "perplexity", 50
 
 
@@ -91,6 +93,9 @@ class Trainer:
             wanted = math.ceil(self.epochs * math.ceil(documents / self.batch_size))
         enough = max(self.fewest_steps, wanted)
         return min(enough, self.most_steps or enough)
+
+    def repays_gpu(self, documents: int) -> bool:
+        return self.count_steps(documents) * min(self.batch_size, documents) >= _WORTH_A_GPU
 
     def train(
         self,

@@ -32,7 +32,7 @@ from seedtopic.core.monitor import Monitor, Score
 from seedtopic.core.passages import Splitting, split
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
-from seedtopic.core.runtime import repeatable
+from seedtopic.core.runtime import device_for, repeatable
 from seedtopic.core.sampling import Limits, Lottery, needs_sample, sample_counted
 from seedtopic.core.scoring import score
 from seedtopic.core.seed_counts import count_for_seeds
@@ -54,16 +54,18 @@ def fit(
     dataset: Dataset,
     guidance: Guidance,
     *,
-    device: torch.device,
+    device: torch.device | None,
     rows: Sequence[int] | None = None,
     monitor: Monitor | None = None,
     validate: Callable[[Fit, str], Score] | None = None,
 ) -> Fit:
     """Learn from all documents, or those in `rows`. It builds a fresh model, and changes no argument.
 
-    `validate` gives a named score of the unfinished fit, if the config asks for one.
+    `validate` gives a named score of the unfinished fit, if the config asks for one. Without a `device`, the
+    size of the work decides.
     """
     recipe, resolved_config = config.build()
+    device = device or device_for(recipe.model, len(dataset if rows is None else rows))
     model, seeds, labelled = recipe.model, guidance.seeds, labels_to_learn(recipe, guidance.labels)
     wanted = free_topics_wanted(recipe, seeds, config.unseeded, len(labelled.new_topics) if labelled else 0)
     warn_of_inputs(model, guidance.given - {"labels"})

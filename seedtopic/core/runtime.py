@@ -9,9 +9,11 @@ from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils import deterministic
 
 from seedtopic.core.threads import limited_counting_threads
 from seedtopic.errors import SeedTopicError
+from seedtopic.registry.arguments import parts_of
 
 # torch's random state is global, so fits in different threads take turns.
 _random_state_lock = threading.RLock()
@@ -32,6 +34,12 @@ def choose_device(name: str | None, position: int | None = None) -> torch.device
             f"The device {name!r} is not available here. Use one of: {', '.join(available)}."
         )
     return torch.device(gpus[position % len(gpus)] if name == "cuda" and position is not None else str(name))
+
+
+def device_for(model: object, documents: int) -> torch.device:
+    """A GPU if there is one, and a part of the model says that it `repays_gpu` on this many documents."""
+    is_large = any(part.repays_gpu(documents) for part in parts_of(model) if hasattr(part, "repays_gpu"))
+    return torch.device("cuda" if is_large and torch.cuda.is_available() else "cpu")
 
 
 @contextmanager
@@ -62,6 +70,10 @@ def repeatable(random_state: int, device: torch.device) -> Iterator[None]:
             if not torch.are_deterministic_algorithms_enabled():
                 restore.callback(torch.use_deterministic_algorithms, False)
                 torch.use_deterministic_algorithms(True, warn_only=True)
+                # That mode would also fill each new tensor, to expose reads of unwritten memory.
+                was_filling = deterministic.fill_uninitialized_memory  # type: ignore[attr-defined]
+                restore.callback(setattr, deterministic, "fill_uninitialized_memory", was_filling)
+                deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         yield
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from seedtopic.core.kinds import Model
 from seedtopic.core.migrations import migrate
 from seedtopic.core.passages import Splitting
 from seedtopic.core.problem import Shape
-from seedtopic.core.runtime import PrivateRandomState
+from seedtopic.core.runtime import PrivateRandomState, device_for
 from seedtopic.core.seeds import Revision, Seeds
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.vocabulary import Vocabulary
@@ -56,7 +57,7 @@ def model_files(fitted: Fit) -> dict[str, bytes]:
     return {MANIFEST: json.dumps(manifest).encode(), WEIGHTS: weights}
 
 
-def read_model(folder: Path, device: torch.device) -> Fit:
+def read_model(folder: Path, device: torch.device | None) -> Fit:
     """Open a model's folder, or the output folder of a fit."""
     if not (folder / MANIFEST).exists() and (folder / MODEL_FOLDER).is_dir():
         folder /= MODEL_FOLDER
@@ -75,7 +76,7 @@ def read_model(folder: Path, device: torch.device) -> Fit:
 
 
 @torch.inference_mode(False)
-def model_from(described: bytes, weights: bytes, device: torch.device) -> Fit:
+def model_from(described: bytes, weights: bytes, device: torch.device | None) -> Fit:
     """From the content of `MODEL_FILES`."""
     manifest = json.loads(described)
     if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
@@ -92,7 +93,7 @@ def model_from(described: bytes, weights: bytes, device: torch.device) -> Fit:
     with PrivateRandomState(), torch.device("cpu"):
         model.allocate(Shape(*word_scores.shape))
     model.load_state_dict({name.removeprefix("model."): t for name, t in tensors.items()}, assign=True)
-    model.to(device)
+    model.to(device or device_for(model, sys.maxsize))  # it may be given any number of documents
     vocabulary = Vocabulary(manifest["vocabulary"], TextRules(**manifest["text_rules"]))
     seeds = Seeds.parse(manifest["seeds"], vocabulary.rules.edition)
     seeds = seeds.with_derived(manifest["provenance"].get("description_words", {}))

@@ -13,6 +13,7 @@ from seedtopic.core.fitted import Fit
 from seedtopic.core.fitting import fit
 from seedtopic.core.guidance import Guidance
 from seedtopic.core.monitor import Curves, Monitor
+from seedtopic.core.runtime import device_for
 from seedtopic.evaluation.validation import HeldOut
 from seedtopic.experiments.checkpoint_files import Checkpoint, CheckpointFile
 from seedtopic.experiments.provenance import documents_fingerprint, fit_fingerprint
@@ -24,7 +25,7 @@ def watched_fit(
     dataset: Dataset,
     guidance: Guidance,
     *,
-    device: torch.device,
+    device: torch.device | None,
     rows: Sequence[int] | None,
     dev: HeldOut | None,
     listeners: Sequence[Callable[[Curves], None]],
@@ -47,7 +48,8 @@ def watched_fit(
     @functools.cache
     def file() -> CheckpointFile:
         held_out = dev and [documents_fingerprint(dev.dataset.source), dev.labels]
-        others = documents_fingerprint(dataset.source), rows, held_out, device.type, torch.get_num_threads()
+        where = device or device_for(built[0].model, len(dataset if rows is None else rows))
+        others = documents_fingerprint(dataset.source), rows, held_out, where.type, torch.get_num_threads()
         return CheckpointFile(folder / fit_fingerprint(config, built, dataset, guidance, *others))
 
     earlier = (file().load() if folder.exists() else None) or Checkpoint(b"", {})

@@ -5,13 +5,16 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from seedtopic.components.sentence_cache import sentence_vectors
-from seedtopic.components.sentences import load_encoder, model_for
+from seedtopic.components.sentences import is_in_integers, load_encoder, model_for
 from seedtopic.core.corpus import Texts
 from seedtopic.core.kinds import Embedder, Vectors
 from seedtopic.core.problem import Problem
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import register
+
+_WORTH_A_GPU = 10_000
+"""Texts: some tens of seconds on one core, where a GPU takes a few to start."""
 
 
 @register("embedder", "SentenceEmbedder")
@@ -30,6 +33,9 @@ class SentenceEmbedder(Embedder):
         super().__init__(width)
         self.model = model
         self.revision = revision
+
+    def repays_gpu(self, documents: int) -> bool:
+        return documents >= _WORTH_A_GPU and not is_in_integers(self.revision)
 
     def fit(self, problem: Problem) -> tuple["SentenceEmbedder", Vectors]:
         model, device = model_for(self.model, problem.language), problem.corpus.device
