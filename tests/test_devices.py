@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from sklearn.base import clone
 from torch.testing import assert_close
 
 from seedtopic import SeededTopicModel
-from seedtopic.core.runtime import choose_device
+from seedtopic.core import sparse
+from seedtopic.core.runtime import choose_device, device_for
 from seedtopic.core.sparse import Pattern, SparseMatrix
 from seedtopic.experiments.recipes import load_config, shipped_configs
 from seedtopic.testing import sample_problem
-from support import SEEDS, THEMES, estimator_for, planted
+from support import SEEDS, THEMES, as_sparse, estimator_for, planted
 
 TEXTS, _ = planted(240, tuple(THEMES))
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -61,6 +65,41 @@ def test_the_path_for_gpus_gives_the_same_losses_and_gradients(monkeypatch):
     expected = one_step("default", "cpu")
     monkeypatch.setattr(torch.Tensor, "is_cpu", False, raising=False)
     assert_close(one_step("default", "cpu"), expected, atol=1e-4, rtol=1e-4)
+
+
+@given(
+    arrays(np.float64, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.sampled_from([0, 1, 3]))
+)
+def test_the_kernels_for_gpus_equal_the_dense_products_when_they_work_in_pieces(cells):
+    matrix, dense = as_sparse(cells, np.float64), torch.tensor(cells)
+    left, right = (torch.randn(size, 3, dtype=torch.float64) for size in cells.shape)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch.Tensor, "is_cpu", False, raising=False)
+        patch.setattr(sparse, "_PIECE", 2)
+        patch.setattr(sparse, "_MOST_CELLS", 12)
+        assert_close(matrix.T @ left, dense.T @ left)
+        assert_close(matrix.sampled_product(left, right), (left @ right.T)[dense != 0])
+        assert matrix.pattern.column_sizes.tolist() == (cells != 0).sum(0).tolist()
+
+
+@pytest.mark.parametrize(
+    ("config", "documents", "device"),
+    [
+        ("default", 10**7, "cpu"),
+        ("keyatm", 10**7, "cpu"),
+        ("paper", 10**7, "cpu"),
+        ("prodlda", 1000, "cpu"),
+        ("prodlda", 10_000, "cuda"),
+        ("pretrained", 1000, "cpu"),
+        ("pretrained", 50_000, "cuda"),
+    ],
+)
+def test_a_gpu_is_the_default_only_for_large_work(config, documents, device, monkeypatch):
+    model = load_config(config).build()[0].model
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert device_for(model, documents).type == "cpu"
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert device_for(model, documents).type == device
 
 
 def test_work_is_spread_over_the_gpus(monkeypatch):

@@ -12,11 +12,13 @@ _adds_in_place = ContextVar("adds_in_place", default=False)
 
 def has_row_gradients(table: Tensor) -> bool:
     """Off the CPU a batch reads all rows, since the host does not know which are in use."""
-    return table.is_cpu and table.requires_grad and torch.is_grad_enabled()
+    return table.is_cpu and table.is_leaf and table.requires_grad and torch.is_grad_enabled()
 
 
-def look_up(table: Tensor, rows: Tensor) -> Tensor:
-    """Rows of a parameter. Under `backward_in_place`, their gradient costs nothing for the other rows."""
+def look_up(table: Tensor, rows: Tensor | None) -> Tensor:
+    """These rows, or all. Under `backward_in_place`, a parameter's other rows cost its gradient nothing."""
+    if rows is None:
+        return table
     return _LookUp.apply(table, rows) if has_row_gradients(table) else table.index_select(0, rows)
 
 
@@ -31,7 +33,7 @@ def backward_in_place(loss: Tensor) -> None:
 
 def table_gradient(table: Tensor, add_to: Callable[[Tensor], object]) -> Tensor | None:
     """What a backward pass returns for a table, given a function that adds its gradient to a tensor."""
-    if _adds_in_place.get() and table.is_leaf and table.grad is not None:
+    if _adds_in_place.get() and table.grad is not None:
         add_to(table.grad)
         return None
     add_to(gradient := torch.zeros_like(table))

@@ -22,6 +22,8 @@ from seedtopic.core.row_gradients import has_row_gradients, table_gradient
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
 _WORTH_SORTING = 3000
 """Fewer non-zeros are faster to visit one by one than to sort by column."""
+_PIECE = 256
+_MOST_CELLS = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,8 @@ class Pattern:
     offsets: Tensor
     columns: Tensor
     width: int
+    has_long_rows: bool = False
+    """As after a transposition, where a frequent word's row holds most documents."""
 
     @property
     def height(self) -> int:
@@ -44,13 +48,18 @@ class Pattern:
     def column_sizes(self) -> Tensor:
         if self.columns.is_cpu:
             return torch.bincount(self.columns, minlength=self.width)
-        return self.columns.new_zeros(self.width).index_add_(0, self.columns, torch.ones_like(self.columns))
+        return self.transposition[0].offsets.diff()
 
     @cached_property
     def transposition(self) -> tuple["Pattern", Tensor]:
         """The transposed pattern, and the order in which it visits the non-zeros."""
         order = _sorting_order(self.columns)
-        return Pattern(_offsets(self.column_sizes), self.rows.index_select(0, order), self.height), order
+        if self.columns.is_cpu:
+            offsets = _offsets(self.column_sizes)
+        else:
+            every_column = torch.arange(self.width + 1, dtype=self.columns.dtype, device=order.device)
+            offsets = torch.searchsorted(self.columns.index_select(0, order), every_column, out_int32=True)
+        return Pattern(offsets, self.rows.index_select(0, order), self.height, self.height > _PIECE), order
 
     @cached_property
     def compaction(self) -> tuple[Tensor, "Pattern"]:
@@ -182,13 +191,20 @@ def _offsets(sizes: Tensor) -> Tensor:
 
 def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     # Detached operands take the fast kernel, which keeps nothing for a backward pass.
+    pattern, values, dense = matrix.pattern, matrix.values.detach(), dense.detach().contiguous()
+    if values.is_cpu or not pattern.has_long_rows:
+        return _sum_bags(pattern.columns, dense, pattern.offsets, values)
+    # A GPU gives each bag to one thread, so the rows are cut into pieces, and those are summed.
+    cuts = torch.arange(0, len(values), _PIECE, dtype=torch.int32, device=values.device)
+    pieces = _sum_bags(pattern.columns, dense, torch.cat([pattern.offsets, cuts]).sort().values, values)
+    rows = torch.arange(pattern.height + 1, dtype=torch.int32, device=values.device)
+    first_pieces = rows + torch.searchsorted(cuts, pattern.offsets, out_int32=True)
+    return _sum_bags(torch.arange(len(pieces), dtype=torch.int32, device=values.device), pieces, first_pieces)
+
+
+def _sum_bags(rows: Tensor, table: Tensor, offsets: Tensor, weights: Tensor | None = None) -> Tensor:
     return embedding_bag(
-        matrix.pattern.columns,
-        dense.detach().contiguous(),
-        matrix.pattern.offsets,
-        mode="sum",
-        per_sample_weights=matrix.values.detach(),
-        include_last_offset=True,
+        rows, table, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
     )
 
 
@@ -205,14 +221,14 @@ def _add_transposed_product(matrix: SparseMatrix, dense: Tensor, total: Tensor) 
 
 
 def _row_sums(pattern: Pattern, values: Tensor) -> Tensor:
-    if not values.is_cpu:
-        return values.new_zeros(pattern.height).index_add_(0, pattern.rows, values)
     return torch.segment_reduce(values, "sum", offsets=pattern.offsets, unsafe=True)
 
 
 def _sample(pattern: Pattern, left: Tensor, right: Tensor) -> Tensor:
     if not left.is_cpu:
-        return (left.index_select(0, pattern.rows) * right.index_select(0, pattern.columns)).sum(1)
+        size = _MOST_CELLS // left.shape[1]
+        blocks = zip(pattern.rows.split(size), pattern.columns.split(size), strict=True)
+        return torch.cat([left.index_select(0, i).mul_(right.index_select(0, j)).sum(1) for i, j in blocks])
     zeros, shape = left.new_zeros(len(pattern.columns)), (pattern.height, pattern.width)
     where = torch.sparse_csr_tensor(
         pattern.offsets, pattern.columns, zeros, shape, device=left.device, check_invariants=False

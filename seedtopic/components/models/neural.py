@@ -164,9 +164,9 @@ class NeuralModel(Network):
             counts, texts, scorer(counts, **scorer.used_among(texts=texts)) if scorer else None
         )
 
-    def encode_words(self, words: Tensor) -> Tensor:
+    def encode_words(self, words: Tensor | None) -> Tensor:
         logits = self.encode_vectors(look_up(self.embeddings, words))
-        return logits + self.start_word_logits.index_select(0, words) if self.warm_start else logits
+        return logits + look_up(self.start_word_logits, words) if self.warm_start else logits
 
     def encode_vectors(self, vectors: Tensor) -> Tensor:
         if self.word_encoder is None:
@@ -212,7 +212,7 @@ class NeuralModel(Network):
     def _token_losses(self, step: Step) -> tuple[Tensor, Tensor | float]:
         """Reconstruction and token divergence. Without a posterior, the tokens' topics are summed out."""
         if self.posterior:
-            log_beta = self.decoder().index_select(0, step.words)
+            log_beta = look_up(self.decoder(), step.used_words)
             return self.posterior(step.word_counts, step.log_theta, step.log_phi, log_beta)
         likelihoods = self.decoder.likelihoods(step.log_theta.exp(), step.counts).clamp_min(1e-15)
         return -step.counts.with_values(step.counts.values * likelihoods.log()).row_sums(), 0.0

@@ -101,8 +101,8 @@ class Network(Model):
         """Any documents, from their B x V counts."""
 
     @abstractmethod
-    def encode_words(self, words: Tensor) -> Tensor:
-        """U word positions to U x K logits."""
+    def encode_words(self, words: Tensor | None) -> Tensor:
+        """U word positions, or None for all words, to U x K logits."""
 
     @abstractmethod
     def encode_vectors(self, vectors: Tensor) -> Tensor:

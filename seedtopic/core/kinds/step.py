@@ -30,10 +30,15 @@ class Step:
         self.encoding = encoding
         self.log_theta = log_softmax(encoding.sample() if model.training else encoding.mean)
 
+    @property
+    def used_words(self) -> Tensor | None:
+        """`words`, or None for all. Selecting all rows would cost a GPU a sort in the backward pass."""
+        return None if len(self.words) == self.counts.shape[1] else self.words
+
     @cached_property
     def log_phi(self) -> Tensor:
         """U x K: each word's distribution over topics, out of context."""
-        return log_softmax(self.model.encode_words(self.words))
+        return log_softmax(self.model.encode_words(self.used_words))
 
     def encode_copy(self, counts: SparseMatrix) -> Encoding:
         """Encode other counts for the same documents, such as an augmentation's."""
