@@ -92,9 +92,9 @@ def title(corpus: str) -> str:
 
 
 def long(data: Path) -> Iterator[list[Any]]:
-    yield ["corpus", "pieces", "default", "--passages off", "no context", "seed-match"]
+    yield ["corpus", "pieces", "default", "no network", "--passages off", "no context", "seed-match"]
     plain = ["InContext.strength = 0.0", "ContextRollUp.rounds = 0"]
-    variants = {}, {"passages": "off"}, {"bindings": plain}, {"config": "seed-match"}
+    variants = {}, {"config": "seed-em"}, {"passages": "off"}, {"bindings": plain}, {"config": "seed-match"}
     for corpus in SPLICED:
         pieces = pieces_of(data, corpus)
         for scatter in (False, True):
@@ -109,18 +109,17 @@ def words(data: Path) -> Iterator[list[Any]]:
     variants = {}, {"config": "seed-em"}, {"bindings": ["Sharing.mixture = None"]}
     for corpus in SPLICED:
         pieces = pieces_of(data, corpus)
-        short, bags, vectorizer = short_mixtures(pieces), spliced(pieces, False), CountVectorizer()
+        single, short, bags = spliced(pieces, False, 4000, 1), short_mixtures(pieces), spliced(pieces, False)
+        vectorizer = CountVectorizer()
         matrix = Dataset(vectorizer.fit_transform(bags.texts), vocabulary=vectorizer.vocabulary_)
+        options = {"passages": "off", "language": "de" if corpus == "gnad" else "en"}
         for name, dataset, shares in (
+            ("one topic", Dataset(single.texts), single.shares),
             ("short", Dataset(short.texts), short.shares),
             ("matrix", matrix, bags.shares),
         ):
-            options = {"passages": "off", "language": "de" if corpus == "gnad" else "en"}
-            yield [
-                title(corpus),
-                name,
-                *(distance(data, corpus, dataset, shares, **options, **v) for v in variants),
-            ]
+            distances = [distance(data, corpus, dataset, shares, **options, **own) for own in variants]
+            yield [title(corpus), name, *distances]
 
 
 def several(data: Path) -> Iterator[list[Any]]:

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 
 from seedtopic.components.posteriors.context import ContextPosterior
 from seedtopic.components.posteriors.mean_field import MeanFieldPosterior
+from seedtopic.components.posteriors.tempered import TemperedPosterior
 from seedtopic.experiments.recipes import load_config
 from support import as_sparse
 
@@ -59,6 +60,20 @@ def test_values_and_gradients(posterior, documents, words, topics, seed):
             for loss in (ours, theirs)
         ]
         assert_close(*gradients)
+
+
+def test_tempering_weighs_the_divergence_by_length():
+    counts = np.array([[1, 0], [3, 1], [30, 34]])
+    theta, phi, beta = (
+        torch.tensor([[0.9, 0.1]] * 3),
+        torch.tensor([[0.5, 0.5], [0.2, 0.8]]),
+        torch.eye(2) / 2 + 0.25,
+    )
+    tempered = TemperedPosterior(usual_words=4, least=0.4, most=1.5)(
+        as_sparse(counts), theta.log(), phi.log(), beta.log()
+    )
+    reconstruction, divergence = token_by_token(ContextPosterior, counts, theta, phi, beta)
+    assert_close(tempered, (reconstruction, divergence * torch.tensor([1.5, 1, 0.4])))
 
 
 @pytest.mark.parametrize("posterior", LITERAL)

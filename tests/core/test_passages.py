@@ -101,6 +101,16 @@ def test_the_network_learns_words_topics_from_mixed_counts():
     assert error() < 0.8 * error("RefinedTargets.word_scale = 1.0")
 
 
+def test_longer_training_does_not_spoil_the_shares_of_short_texts():
+    texts, labels = planted()
+    truth = np.equal.outer(labels, list(SEEDS))
+
+    def error(**options):
+        return np.abs(SeededTopicModel(SEEDS, unseeded=0, **options).fit_transform(texts) - truth).mean()
+
+    assert error(bindings=["Trainer.steps = 150"]) < 1.1 * error(config="seed-em")
+
+
 def test_a_sentence_gets_every_topic_that_it_names(model):
     texts = ["The parcel came but the invoice was wrong and so was my password", "tax and fee", "unheard"]
     assert list(map(sorted, model.predict_topics(texts))) == [sorted(SEEDS), ["billing"], []]
