@@ -1,10 +1,10 @@
 """An epoch of `paper` beside a plain PyTorch version of the same formulas on padded batches of tokens."""
 
 from pathlib import Path
+from timeit import timeit
 
 import torch
-from cases import load_cases, print_header, print_row
-from peers import timed
+from cases import Case, load_cases, print_header, print_row
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -18,37 +18,48 @@ from seedtopic.core.seeds import Seeds
 from seedtopic.core.sparse import SparseMatrix
 from seedtopic.experiments.recipes import load_config
 
+# DBpedia's short abstracts of even length are the kindest case for padding. 20 Newsgroups is so unkind that a
+# part of it must do.
+RACES = [
+    ("dbpedia", None, 2000, 64),
+    ("20ng-paper", 2560, 2000, 64),
+    ("dbpedia", None, 2000, 256),
+    ("dbpedia", None, 20_000, 256),
+]
+
 
 def epochs(data: Path) -> None:
-    print_header("words", "batch", "our seconds", "padded", "ratio")
-    # Short abstracts of even length are the kindest case for padding.
-    [case] = load_cases(data, ["dbpedia"])
-    seeds = Seeds.parse(case.seeds)
-    for words in (2000, 20_000):
-        for batch in (256, 64) if words == 2000 else (256,):
-            bindings = [
-                f"Preprocessing.max_words = {words}",
-                "Preprocessing.min_documents = 2",
-                f"Trainer.batch_size = {batch}",
-            ]
-            recipe, _ = load_config("paper", [*bindings, "Trainer.epochs = 1"]).build()
-            counts = count_for_seeds(Dataset(case.train), seeds, recipe.preprocessing, "en")
-            vocabulary = recipe.preprocessing.choose_vocabulary(counts, seeds.terms)
-            matrix = vocabulary.align(counts)
-            corpus = Corpus(SparseMatrix.from_scipy(matrix[matrix.sum(axis=1) > 0]))
-            problem = Problem.of(corpus, torch.from_numpy(seeds.weights(vocabulary)))
-            ours, theirs = _race(recipe.model, problem)
-            print_row([f"{len(vocabulary):,}", batch, ours, theirs, f"{theirs / ours:.1f}x"])
+    print_header("case", "documents", "words", "batch", "our seconds", "padded", "ratio", "our F1", "padded")
+    cases = {case.name: case for case in load_cases(data, [race[0] for race in RACES])}
+    for name, documents, words, batch in RACES:
+        with limited_threads(1), repeatable(0, torch.device("cpu")):
+            _race(cases[name].sampled(documents), words, batch)
 
 
-def _race(model: NeuralModel, problem: Problem) -> tuple[float, float]:
-    with limited_threads(1), repeatable(0, problem.corpus.device):
-        model.allocate(problem.shape)
-        model.prepare(problem)
-        padded = Padded(model, problem)
-        return timed(lambda: model.trainer.train(model, model.objective, problem.corpus))[0], timed(
-            padded.epoch
-        )[0]
+def _race(case: Case, words: int, batch: int) -> None:
+    """F1 is after this one epoch."""
+    bindings = [f"Preprocessing.max_words = {words}", "Preprocessing.min_documents = 2"]
+    recipe, _ = load_config(
+        "paper", [*bindings, f"Trainer.batch_size = {batch}", "Trainer.epochs = 1"]
+    ).build()
+    model, seeds = recipe.model, Seeds.parse(case.seeds)
+    counts = count_for_seeds(Dataset(case.train), seeds, recipe.preprocessing, "en")
+    vocabulary = recipe.preprocessing.choose_vocabulary(counts, seeds.terms)
+    matrix = vocabulary.align(counts)
+    corpus = Corpus(SparseMatrix.from_scipy(matrix[matrix.sum(axis=1) > 0]))
+    problem = Problem.of(corpus, torch.from_numpy(seeds.weights(vocabulary)))
+    model.allocate(problem.shape)
+    model.prepare(problem)
+    padded = Padded(model, problem)
+    ours = timeit(lambda: model.trainer.train(model, model.objective, corpus), number=1)
+    theirs = timeit(padded.epoch, number=1)
+
+    everything, names = SparseMatrix.from_scipy(matrix), list(case.seeds)
+    with torch.no_grad():
+        answers = [version.logits(everything).argmax(1) for version in (model, padded.eval())]
+    scores = (case.f1([names[topic] for topic in topics.tolist()]) for topics in answers)
+    sizes = (f"{size:,}" for size in corpus.counts.shape)
+    print_row([case.name, *sizes, batch, ours, theirs, f"{theirs / ours:.1f}x", *scores])
 
 
 class Padded(nn.Module):
@@ -73,6 +84,9 @@ class Padded(nn.Module):
             self.optimizer.zero_grad()
             self.loss(rows, pad_sequence([self.documents[row] for row in rows], True, -1)).backward()
             self.optimizer.step()
+
+    def logits(self, counts: SparseMatrix) -> Tensor:
+        return self.encoder(counts.normalize_rows() @ self.embedding.weight).chunk(2, 1)[0]
 
     def loss(self, rows: Tensor, tokens: Tensor) -> Tensor:
         [model], mask, tokens = self.settings, tokens >= 0, tokens.clamp_min(0)
