@@ -1,8 +1,9 @@
 """The training counts on a device, and the statistics that components share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
@@ -60,6 +61,7 @@ class Corpus:
 
     counts: SparseMatrix
     texts: Texts = None
+    _apart: list[Any] = field(default_factory=list, init=False, repr=False)
 
     def __len__(self) -> int:
         return self.counts.shape[0]
@@ -88,6 +90,14 @@ class Corpus:
     @cached_property
     def presence(self) -> SparseMatrix:
         return self.counts.with_values(torch.ones_like(self.counts.values))
+
+    def tfidf_apart(self, words: Tensor) -> tuple[SparseMatrix, SparseMatrix]:
+        """The tf-idf of the flagged words, and of all others. Each stage of a fit asks for the same words."""
+        if not self._apart or not self._apart[0].equal(words):
+            tfidf, is_flagged = self.tfidf, self.tfidf.by_column(words)
+            others = tfidf.with_values(tfidf.values.masked_fill(is_flagged, 0))
+            self._apart[:] = words.clone(), tfidf.keeping(is_flagged), others
+        return self._apart[1], self._apart[2]
 
     def seed_documents(self, seeds: Tensor) -> Tensor:
         """Documents x topics: each seed spreads its share of its topic evenly over its documents."""

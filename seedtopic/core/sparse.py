@@ -118,11 +118,14 @@ class SparseMatrix:
         return SparseMatrix(self.pattern, values)
 
     def without_zeros(self) -> "SparseMatrix":
-        kept = self.values != 0
-        offsets = _offsets(kept).index_select(0, self.pattern.offsets)
-        return SparseMatrix(
-            Pattern(offsets, self.pattern.columns[kept], self.pattern.width), self.values[kept]
-        )
+        return self.keeping(self.values != 0)
+
+    def keeping(self, wanted: Tensor) -> "SparseMatrix":
+        """Only the non-zeros that are flagged."""
+        places, pattern = wanted.nonzero().squeeze(1), self.pattern
+        offsets = torch.searchsorted(places, pattern.offsets, out_int32=True)
+        kept = Pattern(offsets, pattern.columns.index_select(0, places), pattern.width)
+        return SparseMatrix(kept, self.values.index_select(0, places))
 
     def dense(self) -> Tensor:
         cells = self.pattern.rows.long(), self.pattern.columns.long()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from torch.testing import assert_close
 
-from seedtopic.core.corpus import log_softmax, softmax, tfidf
+from seedtopic.core.corpus import Corpus, log_softmax, softmax, tfidf
 from seedtopic.core.row_gradients import backward_in_place, look_up
 from seedtopic.core.sparse import SparseMatrix
 from support import as_sparse
@@ -87,3 +87,13 @@ def test_the_same_counts_are_weighed_again_when_the_idf_changes():
     assert tfidf(counts, idf) is tfidf(counts, idf.clone())
     assert_close(tfidf(counts, idf).values, torch.tensor([0.6, 0.8]))
     assert_close(tfidf(counts, idf.copy_(idf.flip(0))).values, torch.tensor([0.8, 0.6]))
+
+
+def test_tfidf_apart_follows_the_words_that_are_asked_for():
+    corpus = Corpus(as_sparse(np.array([[1, 2, 0], [0, 0, 3], [4, 0, 1]])))
+    for flags in ([True, False, False], [False, True, True]):
+        words = torch.tensor(flags)
+        flagged, others = corpus.tfidf_apart(words)
+        assert_close(flagged.dense(), corpus.tfidf.dense() * words)
+        assert_close(others.dense(), corpus.tfidf.dense() * ~words)
+        assert corpus.tfidf_apart(words.clone())[1] is others
