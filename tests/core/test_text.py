@@ -71,6 +71,13 @@ def test_tokens_match_scikit_learn(texts):
     assert token_lists(texts) == [analyze(text) for text in texts]
 
 
+@pytest.mark.parametrize("times", [1, 100], ids=["few", "many"])
+def test_numbers_and_single_letters_are_no_words(times):
+    words, others = ["ab", "b2", "税", "c++", "2nds", "A"], ["", "42", "3rd", "é", "_a_", "½"]
+    found = tokenizer.is_word(tokenizer.as_strings((words + others) * times))
+    assert found.tolist() == ([True] * 6 + [False] * 6) * times
+
+
 PARTS = [
     *"aZ1_-.,/:#+&; \0é",
     "C",

@@ -44,7 +44,7 @@ _SPECIAL = r"(?i)[^\x00-\x1a\x1c-\x7f]|&#?\w+;|://|www\.|^entity/|c\+\+|[cf]#|[a
 _PLAIN_BYTES = regex.sub(rb"\W", b" ", bytes(range(256)), flags=regex.ASCII).lower()
 _FEWEST_FOR_ARROW = 200  # pieces; for fewer, its calls cost more than they save
 # Numbers, with or without an ordinal's ending, and single letters of an alphabet with case.
-_NOT_A_WORD = r"^(?:\PL*|_*\p{Ll}_*|\d+(?:st|nd|rd|th|am|pm))$"
+_NOT_A_WORD = regex.compile(r"^(?:\PL*|_*\p{Ll}_*|[0-9]+(?:st|nd|rd|th|am|pm))$")
 
 
 @dataclass(frozen=True)
@@ -113,12 +113,12 @@ def blank_markup(texts: pa.StringArray) -> list[str]:
 
 
 def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:
-    found = pc.and_(pc.utf8_is_alpha(tokens), pc.greater(pc.utf8_length(tokens), 1))
-    if found.false_count:  # the pattern is slow to compile, and to match
-        rest = pc.invert(found)
-        matches = pc.match_substring_regex(tokens.filter(rest), _NOT_A_WORD)
-        found = pc.replace_with_mask(found, rest, pc.invert(matches))
-    return found.to_numpy(zero_copy_only=False)
+    if len(tokens) < _FEWEST_FOR_ARROW:  # it would compile the pattern anew, in a millisecond
+        return np.array([not _NOT_A_WORD.fullmatch(token) for token in tokens.to_pylist()], bool)
+    is_plain = pc.and_(pc.utf8_is_alpha(tokens), pc.greater(pc.utf8_length(tokens), 1))
+    rest = pc.invert(is_plain)
+    matches = pc.match_substring_regex(tokens.filter(rest), _NOT_A_WORD.pattern)
+    return pc.replace_with_mask(is_plain, rest, pc.invert(matches)).to_numpy(zero_copy_only=False)
 
 
 def tokenize(texts: pa.StringArray, split: Splitter) -> Tokens:
