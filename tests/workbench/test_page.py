@@ -254,3 +254,9 @@ def test_the_command_needs_its_token_and_resumes_after_a_kill(visit, documents, 
             process.terminate()
             assert process.wait() == 0
     assert {file: file.read_bytes() for file in inputs} == inputs
+
+
+def test_on_a_phone_a_seed_can_be_removed_without_scrolling_sideways(start, visit):
+    page = open_topic(visit(start()), "billing")
+    page.set_viewport_size({"width": 360, "height": 700})
+    expect(page.get_by_label("Remove invoice")).to_be_in_viewport(ratio=1)
