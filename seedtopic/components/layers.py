@@ -11,7 +11,7 @@ from seedtopic.core.sparse import SparseMatrix
 
 
 class Linear(nn.Linear):
-    """A linear layer that scores in float64, since float32 products round differently by batch size."""
+    """A linear layer that trains fast, and scores in float64: float32 rounds differently by batch size."""
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training:

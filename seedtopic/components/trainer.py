@@ -125,15 +125,16 @@ class Trainer:
 
         def take_step(step: int) -> None:
             terms = objective(*batches.at(step), (step + 1) / steps)
-            losses = {name: term.value for name, term in terms.items()}
             if step == 0:
-                trainee.require_reach(losses)
-            backward_in_place(torch.stack([term.value * term.weight for term in terms.values()]).sum())
+                trainee.require_reach({name: term.value for name, term in terms.items()})
+            losses = torch.stack([term.value for term in terms.values()])
+            weights = torch.tensor([term.weight for term in terms.values()], dtype=losses.dtype, device="cpu")
+            backward_in_place(losses @ weights.to(losses.device, non_blocking=True))
             for rate, update in updates.items():
                 update(rate * self.schedule(step / steps) if self.schedule else rate)
             for gradient in gradients.values():
                 gradient.zero_()
-            state.log.add(losses)
+            state.log.add(list(terms), losses.detach())
 
         trainee.set_training(True)
         self._loop(take_step, steps, state, monitor)

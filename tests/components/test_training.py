@@ -2,6 +2,7 @@ import pytest
 import torch
 
 from seedtopic import SeededTopicModel, SeedTopicError
+from seedtopic.components.loop import batches
 from seedtopic.components.optimizers.adam import Adam
 from seedtopic.components.optimizers.sgd import Sgd
 from seedtopic.components.schedules.ramps import LinearRamp
@@ -104,3 +105,13 @@ def test_a_run_matches_torchs_own_optimizer_and_schedule(problem, ours, theirs, 
         optimizer.step()
         expected.append(loss.item())
     assert history["loss"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("entries_at_once", [1, 200, 10**6])
+def test_each_epoch_sees_each_document_once_with_its_own_counts(problem, monkeypatch, entries_at_once):
+    monkeypatch.setattr(batches, "_ENTRIES_AT_ONCE", entries_at_once)
+    source, cells = batches.Batches(problem.corpus, 7), problem.corpus.counts.dense()
+    for epoch in range(2):
+        taken = [source.at(9 * epoch + step) for step in range(9)]
+        assert sorted(torch.cat([rows for rows, _ in taken]).tolist()) == list(range(60))
+        assert all(torch.equal(counts.dense(), cells[rows]) for rows, counts in taken)

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Mapping
 from itertools import islice
 
 import torch
@@ -23,8 +22,8 @@ class LossLog:
         self._unread: list[tuple[list[str], Tensor]] = []
         self._last_reading = time.monotonic()
 
-    def add(self, losses: Mapping[str, Tensor]) -> None:
-        self._unread.append((list(losses), torch.stack([loss.detach() for loss in losses.values()])))
+    def add(self, names: list[str], losses: Tensor) -> None:
+        self._unread.append((names, losses))
 
     @property
     def is_due(self) -> bool:
