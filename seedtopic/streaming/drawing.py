@@ -85,7 +85,7 @@ class _Sample:
         self._picked.append(picked)
         self._documents += len(lots.lengths)
         self._characters += int(lots.lengths.sum())
-        if not self._search.limits.allow(self._documents, self._characters):
+        if not self._search.limits.allow(2 * self._documents, 2 * self._characters):
             self.winners()
 
     def winners(self) -> tuple[Lots, Picked]:

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from itertools import chain
 from typing import Any, Protocol
 
+import pyarrow as pa
+
 from seedtopic.core.files.documents import Documents, joined, padded
 from seedtopic.core.files.spool import Spool
 from seedtopic.core.fitted import Fit
@@ -52,6 +54,7 @@ class LocalSource:
         self, fit: Fit, work: Callable[[Fit, Batch], Result]
     ) -> AbstractContextManager[Iterator[Result]]:
         assert self._unread is None
+        _release_memory()
         return side_by_side(functools.partial(work, fit), self._again(), fit)
 
     @contextmanager
@@ -60,6 +63,7 @@ class LocalSource:
         batches, self._unread = as_batches(self._unread), None
         with side_by_side(lambda batch: (batch, work(batch)), batches) as done:
             yield (self._kept(batch, result) for batch, result in done)
+        _release_memory()
 
     def _kept(self, batch: Batch, result: Result) -> Result:
         self._spool.append(batch)
@@ -71,3 +75,11 @@ class LocalSource:
         for batch in self._spool:
             batch.dataset.columns = padded(batch.documents, self._columns).columns
             yield batch
+
+
+def _release_memory() -> None:
+    """The allocators hoard what each thread has freed, which would add up the peaks of a fit's stages."""
+    usual = pa.default_memory_pool()
+    for pool in (pa.system_memory_pool(), usual):
+        pa.set_memory_pool(pool)  # Arrow releases only the pool that is set
+        pool.release_unused()
