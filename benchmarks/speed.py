@@ -6,17 +6,21 @@ import time
 import warnings
 from pathlib import Path
 
+import encoders
 import features
 import padded
 import peers
 import scale
+import startup
 
 from seedtopic import SeedTopicWarning
 
 PARTS = {
     "fit": peers.fits,
     "samplers": peers.sweeps,
+    "startup": startup.small_commands,
     "paper": padded.epochs,
+    "encoder": encoders.new_texts,
     "scale": scale.large_fits,
     "memory": scale.memory,
     "cluster": scale.cluster,

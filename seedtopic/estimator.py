@@ -31,7 +31,7 @@ class SeededTopicModel(TopicModel, TransformerMixin, BaseEstimator):
     language : an ISO 639-1 code, "auto" to detect it, or "none" for no stop words.
     stem : whether the forms of a word count as one.
     random_state : the seed for every random choice, or a NumPy generator to draw one from.
-    device : "cpu", "cuda" or "cuda:N". By default, CUDA where it is available.
+    device : "cpu", "cuda" or "cuda:N". By default, CUDA where it is available and the work repays it.
     threads : the number of CPU threads. By default torch decides.
     track : True logs each fit to MLflow, in ./mlflow.db unless MLFLOW_TRACKING_URI is set. A string is
         the URI to use. By default, fits are tracked if that variable is set.

@@ -442,7 +442,7 @@ class TopicModel:
     def _fitting(
         self,
         config: Config,
-        device: torch.device,
+        device: torch.device | None,
         dataset: Dataset,
         guidance: Guidance,
         rows: Sequence[int] | None,
