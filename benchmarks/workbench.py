@@ -16,6 +16,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from scale import run, write_synthetic
 
 SMALL, LARGE = 20_000, 500_000
+PARTS = ("short", "long", "large")
 NEW_SEEDS = ("business", "founded", "firm", "brand", "products")
 QUERIES = ("river", "album", "born", "village", "church")
 IS_FITTED = """revision => document.querySelector("header")?.dataset.revision == revision
@@ -114,17 +115,18 @@ def browsing(browser: Browser, documents: Path, seeds: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with suite.json, the corpora and seeds/")
-    parser.add_argument("--only", nargs="+", choices=["refits", "large"], default=["refits", "large"])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     data = options.data.resolve()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder, browser = Path(scratch), playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        if "refits" in options.only:
+        corpora = {}
+        if "short" in options.only:
             write_synthetic(data, folder, SMALL)
-            corpora = {
-                f"{SMALL:,} synthetic abstracts": (folder / f"{SMALL}.csv", folder / "seeds.json"),
-                "`20ng.raw`": (data / "20ng.raw.jsonl.gz", data / "seeds/20ng.stm-label.json"),
-            }
+            corpora[f"{SMALL:,} synthetic abstracts"] = folder / f"{SMALL}.csv", folder / "seeds.json"
+        if "long" in options.only:
+            corpora["`20ng.raw`"] = data / "20ng.raw.jsonl.gz", data / "seeds/20ng.stm-label.json"
+        if corpora:
             refits(browser, folder, corpora)
         if "large" in options.only:
             write_synthetic(data, folder, LARGE)
