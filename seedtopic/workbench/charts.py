@@ -8,7 +8,7 @@ import numpy as np
 from seedtopic.evaluation.shares.tables import GroupShares
 
 _MOST_GROUPS, _MOST_POINTS, _FEWEST_POINTS = 40, 2000, 4
-_MOST_HEADROOM = 2
+_MOST_HEADROOM = 1.6
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,9 @@ def share_charts(shares: GroupShares) -> Charts:
     along = []
     if _FEWEST_POINTS <= len(places) <= _MOST_POINTS and np.ptp(places):
         along = (100 * (places - places[0]) / np.ptp(places)).tolist()
-    # The wide interval of one small group must not flatten the others.
     drawn = slice(None) if along else shown
-    highest = np.minimum(high[drawn], _MOST_HEADROOM * np.median(high[drawn], axis=0)).max(axis=0)
-    tops = np.maximum(share[drawn].max(axis=0), highest)
+    # The wide intervals of small groups must not flatten the shares.
+    tops = np.minimum(high[drawn].max(axis=0), _MOST_HEADROOM * share[drawn].max(axis=0))
     if len(groups.names) == 1:  # the topics are then compared with each other
         tops[:] = tops.max()
     return Charts(shown, along, (np.ceil(20 * tops).clip(1, 20) / 20).tolist())

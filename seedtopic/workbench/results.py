@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from seedtopic.core.assignments import Assignments
 from seedtopic.core.dataset import Dataset
 from seedtopic.estimator import SeededTopicModel
 from seedtopic.evaluation.drift import diagnose
+from seedtopic.evaluation.evidence import Evidence
+from seedtopic.evaluation.report.examples import example_rows
 from seedtopic.evaluation.report.overview import Overview, Topic, overview
 from seedtopic.evaluation.report.quotes import Quote, Quoter
 from seedtopic.evaluation.suggestions import further_words
@@ -20,7 +22,7 @@ from seedtopic.workbench.tables import labels_table
 from seedtopic.workbench.work import Work
 
 _MOST_CLUSTERS, _DOCUMENTS_PER_CLUSTER = 12, 15
-_KEPT_QUOTES = 100
+_KEPT_QUOTES, _QUOTED_PASSAGES = 100, 5
 _SUGGESTED_WORDS, _DOCUMENTS_FOR_SUGGESTIONS = 8, 30_000
 
 
@@ -28,14 +30,31 @@ _SUGGESTED_WORDS, _DOCUMENTS_FOR_SUGGESTIONS = 8, 30_000
 class Result:
     work: Work
     model: SeededTopicModel
-    assignments: Assignments
+    evidence: Evidence
     overview: Overview
     notices: list[str]
+
+    @property
+    def assignments(self) -> Assignments:
+        return self.evidence.assignments
 
     @cached_property
     def quote(self) -> Callable[..., Quote]:
         """`Quoter.quote`. A view is rendered again at each edit, which must not slow the refit."""
         return lru_cache(_KEPT_QUOTES)(Quoter(self.assignments).quote)
+
+    @cached_property
+    def passages_of(self) -> Callable[[int], list[Quote]]:
+        """A topic's typical passages. In long documents, it may have many and be the main topic of none."""
+        passages = self.evidence.as_learned.assignments
+        quoter, positions = Quoter(passages), passages.positions()
+
+        @cache
+        def typical(topic: int) -> list[Quote]:
+            rows = example_rows(passages, np.flatnonzero(positions == topic), _QUOTED_PASSAGES)[0]
+            return list(map(quoter.quote, rows))
+
+        return typical
 
     @cached_property
     def positions(self) -> NDArray[np.intp]:
@@ -48,7 +67,7 @@ class Result:
 
     @cached_property
     def suggested_seeds(self) -> dict[str, list[str]]:
-        evidence = self.model.evidence(self.assignments).at_most(_DOCUMENTS_FOR_SUGGESTIONS).as_learned
+        evidence = self.evidence.at_most(_DOCUMENTS_FOR_SUGGESTIONS).as_learned
         return dict(zip(self.model.topic_names_, further_words(evidence, _SUGGESTED_WORDS), strict=False))
 
     @cached_property
@@ -66,9 +85,8 @@ def fit_work(template: SeededTopicModel, dataset: Dataset, work: Work) -> Result
     labels = labels_table(work, dataset) if work.seeds and work.labels else None
     with collected_warnings() as notices:
         assignments = model.fit_assign(dataset, labels=labels)
-    assignments = replace(assignments, dataset=own_view(dataset))
-    evidence = model.evidence(assignments)
-    return Result(work, model, assignments, overview(evidence, diagnose(evidence.as_learned)), notices)
+    evidence = model.evidence(replace(assignments, dataset=own_view(dataset)))
+    return Result(work, model, evidence, overview(evidence, diagnose(evidence.as_learned)), notices)
 
 
 def with_seeds(template: SeededTopicModel, seeds: dict[str, list[str]]) -> SeededTopicModel:

@@ -15,7 +15,7 @@ from support import SEEDS, read_csv, write_rows
 SHARED = {
     "billing": [*SEEDS["billing"], "tracking", "customer"],
     "delivery": [*SEEDS["delivery"], "tracking"],
-    "login": ["captcha", "depot", "customer"],
+    "login": ["captcha", "depot", "customer", "warehouse", "doorstep"],
 }
 TEXTS = {row["id"]: row["text"] for row in corpus_rows()}
 
@@ -142,7 +142,8 @@ def test_both_pages_agree_with_documents_csv(start, visit, browser, tmp_path, pa
     check_list(show(page, "Topics"), rows, names, learned)
     for position, name in enumerate(names):
         title = page.locator("aside .title").nth(position).inner_text()
-        check_topic(open_topic(page, title).locator("main"), name, rows, learned, quoted=rows)
+        check_topic(open_topic(page, title).locator("main"), name, rows, learned, quoted=rows + learned)
+        assert page.locator("#passages cite").count() == (0 if passages == "off" else 5)
         assert figures(page.locator("aside .size").nth(position)) == figures(page.locator(".extent"))
     show(page, "Shares")
     for name in SHARED:
