@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from seedtopic.core.remembering import while_both_live
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning, spread_of
 from seedtopic.errors import warn
@@ -55,6 +56,7 @@ def doubted(probabilities: NDArray[np.float32], trust: NDArray[np.float32]) -> N
     return probabilities
 
 
+@while_both_live
 def _known_words(counts: Counts, vocabulary: Vocabulary) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     is_known = vocabulary.columns_of(counts) >= 0
     is_read = is_known | carries_meaning(counts.words, counts.rules)

@@ -1,3 +1,4 @@
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -12,7 +13,7 @@ from seedtopic.core.text import counting, tokenizer
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.patterns import find_patterns
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.vocabulary import Preprocessing
+from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
 
 
 def count_words(documents, patterns, columns=None, rules=None):
@@ -190,3 +191,12 @@ def test_white_space_rules_keep_each_piece_whole():
         ["ENTITY/AI ENTITY/Ai\u00a0Well-Known <b>"], {}, rules=TextRules(tokens="whitespace")
     )
     assert counts.words == ["<b>", "ENTITY/AI", "ENTITY/Ai", "well-known"]
+
+
+def test_words_are_looked_up_once_and_nothing_is_kept_alive():
+    counts, first, second = count_words(["ab cd"], {}), Vocabulary(["cd"]), Vocabulary(["cd", "ab"])
+    assert [vocabulary.columns_of(counts).tolist() for vocabulary in (first, second)] == [[-1, 0], [1, 0]]
+    columns = weakref.ref(first.columns_of(counts))
+    assert columns() is first.columns_of(counts)
+    del counts
+    assert columns() is None

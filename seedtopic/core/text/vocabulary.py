@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, repeat
 from typing import Annotated, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 from scipy import sparse
 
+from seedtopic.core.remembering import while_both_live
 from seedtopic.core.text.counting import Counts, rename_columns
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.stop_lists import stop_words
@@ -18,7 +18,6 @@ from seedtopic.registry import register
 
 MOST_WORDS = 2_000_000
 _BLOCK_ROWS = 25_000
-_columns: "WeakKeyDictionary[Counts, WeakKeyDictionary[Vocabulary, NDArray[np.int32]]]" = WeakKeyDictionary()
 
 
 class Sequences(NamedTuple):
@@ -47,12 +46,10 @@ class Vocabulary:
         """The position of each folded word, or -1."""
         return np.fromiter(map(self._positions.get, self.rules.keys(words), repeat(-1)), np.int32, len(words))
 
+    @while_both_live
     def columns_of(self, counts: Counts) -> NDArray[np.int32]:
-        """`find_all` for the words of these counts. It is worked out once, and must not be changed."""
-        found = _columns.setdefault(counts, WeakKeyDictionary())
-        if self not in found:
-            found[self] = self.find_all(counts.words)
-        return found[self]
+        """`find_all` for the words of these counts."""
+        return self.find_all(counts.words)
 
     def align(self, counts: Counts) -> sparse.csr_array:
         """Documents x these words. Other words are dropped."""
