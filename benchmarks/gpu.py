@@ -18,9 +18,9 @@ import torch
 from cases import print_header, print_row
 from scale import macro_f1, run
 
-from seedtopic import Dataset, SeededTopicModel, SeedTopicError, write_table
+from seedtopic import Dataset, SeededTopicModel, write_table
 from seedtopic.components.sentence_cache import CACHE_VARIABLE
-from seedtopic.core.runtime import choose_device, device_for
+from seedtopic.core.runtime import device_for
 from seedtopic.experiments.recipes import load_config
 
 SIZES = 1000, 12_000
@@ -106,8 +106,8 @@ def paper_epoch(corpus: Generated, device: str) -> None:
 
     seconds = []
     for name in ("cpu", device):
-        _, short, long = (fit_seconds(name, epochs) for epochs in (1, 1, 5))
-        seconds.append((long - short) / 4)
+        _, short, long = (fit_seconds(name, epochs) for epochs in (1, 1, 11))
+        seconds.append((long - short) / 10)
     print_header("work", "documents", "seconds on one core", device, "ratio")
     print_row(["an epoch of `paper`", f"{len(dataset):,}", *seconds, f"{seconds[0] / seconds[1]:.1f}x"])
 
@@ -121,10 +121,8 @@ def main() -> int:
         help="cpu tries the benchmark itself (default: cuda)",
     )
     device, start = parser.parse_args().device, time.perf_counter()
-    try:
-        is_gpu = choose_device(device).type == "cuda"
-    except SeedTopicError as error:
-        parser.error(str(error))
+    if (is_gpu := device == "cuda") and not torch.cuda.is_available():
+        parser.error("torch finds no CUDA device. --device cpu tries the benchmark itself.")
     title = torch.cuda.get_device_name(device) if is_gpu else "No GPU: the CPU stands in"
     print(f"{title}. torch {torch.__version__}, with {torch.get_num_threads()} CPU threads.", flush=True)
     tests = subprocess.run(

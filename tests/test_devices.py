@@ -9,7 +9,7 @@ from torch.testing import assert_close
 
 from seedtopic import SeededTopicModel
 from seedtopic.core import sparse
-from seedtopic.core.runtime import choose_device, device_for
+from seedtopic.core.runtime import device_for, grid_device
 from seedtopic.core.sparse import Pattern, SparseMatrix
 from seedtopic.experiments.recipes import load_config, shipped_configs
 from seedtopic.testing import sample_problem
@@ -102,11 +102,18 @@ def test_a_gpu_is_the_default_only_for_large_work(config, documents, device, mon
     assert device_for(model, documents).type == device
 
 
+def test_small_work_never_starts_the_gpu(monkeypatch, tmp_path):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    model = SeededTopicModel(SEEDS, unseeded=0).fit(TEXTS)
+    model.save(tmp_path)
+    assert model._fitted.device.type == SeededTopicModel.load(tmp_path)._fitted.device.type == "cpu"
+
+
 def test_work_is_spread_over_the_gpus(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert [str(choose_device(None, position)) for position in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
-    assert [str(choose_device(name, 1)) for name in ("cpu", "cuda:0")] == ["cpu", "cuda:0"]
+    assert [str(grid_device(None, position)) for position in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
+    assert [str(grid_device(name, 1)) for name in ("cpu", "cuda:0")] == ["cpu", "cuda:0"]
 
 
 @needs_cuda

@@ -270,7 +270,9 @@ def _add_text_rules(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_hardware(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", metavar="D", help="cpu, cuda or cuda:N (default: cuda if available)")
+    parser.add_argument(
+        "--device", metavar="D", help="cpu, cuda or cuda:N (default: cuda for large work, if available)"
+    )
     parser.add_argument("--threads", type=int, metavar="N", help="CPU threads (default: torch decides)")
 
 

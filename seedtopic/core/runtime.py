@@ -20,20 +20,23 @@ _random_state_lock = threading.RLock()
 _RANDOM_FUNCTION = re.compile(r"rand(n|int|perm)?|\w*(normal|uniform|orthogonal)_")
 
 
-def choose_device(name: str | None, position: int | None = None) -> torch.device:
-    """`cpu`, `cuda` or `cuda:N`. By default, CUDA where it is available.
-
-    Pieces of work that give their `position` take the GPUs in turn.
-    """
+def choose_device(name: str | None) -> torch.device | None:
+    """`cpu`, `cuda` or `cuda:N`. By default none yet: `device_for` chooses once the work is known."""
     if name in (None, "auto"):
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        return None
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     available = ["cpu", "cuda", *gpus] if gpus else ["cpu"]
     if str(name) not in available:
         raise SeedTopicError(
             f"The device {name!r} is not available here. Use one of: {', '.join(available)}."
         )
-    return torch.device(gpus[position % len(gpus)] if name == "cuda" and position is not None else str(name))
+    return torch.device(str(name))
+
+
+def grid_device(name: str | None = None, position: int = 0) -> torch.device:
+    """By default CUDA where it is available, since many fits share its start. They take the GPUs in turn."""
+    device = choose_device(name) or torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return torch.device("cuda", position % torch.cuda.device_count()) if str(device) == "cuda" else device
 
 
 def device_for(model: object, documents: int) -> torch.device:

@@ -15,7 +15,6 @@ from seedtopic.core.assignments import assign
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.columns import Column
 from seedtopic.core.fitted import Fit
-from seedtopic.core.runtime import choose_device
 from seedtopic.core.storage import MODEL_FOLDER, read_model
 from seedtopic.core.text.segmenters import WITHOUT_SPACES
 from seedtopic.errors import SeedTopicError
@@ -93,7 +92,7 @@ def _load_pyfunc(path: str) -> TopicPredictor:
     for module, components in (json.loads(listing.read_bytes()) if listing.exists() else {}).items():
         if not known.issuperset(components):
             load_plugin(module)
-    return TopicPredictor(read_model(Path(path), choose_device(None)))
+    return TopicPredictor(read_model(Path(path), device=None))
 
 
 def _signature(fitted: Fit) -> Any:

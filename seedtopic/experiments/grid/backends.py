@@ -12,7 +12,7 @@ import joblib
 import torch
 from joblib.externals.loky.backend import get_context
 
-from seedtopic.core.runtime import choose_device
+from seedtopic.core.runtime import grid_device
 from seedtopic.errors import require_whole
 from seedtopic.experiments.grid.worker import Outcome, Progress, Send, Task, run_task
 
@@ -34,7 +34,7 @@ class Backend(ABC):
         """Wait for a task to end, and pass on the progress of all of them meanwhile."""
 
     def default_device(self) -> str:
-        return choose_device(None).type
+        return grid_device().type
 
     def close(self) -> None:  # noqa: B027
         """Stop whatever still runs."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from seedtopic.core.runtime import choose_device
+from seedtopic.core.runtime import grid_device
 from seedtopic.experiments.dask_client import Connection, WorkerDied
 from seedtopic.experiments.grid.backends import KILLED, Backend
 from seedtopic.experiments.grid.benchmark import Benchmark
@@ -63,7 +63,7 @@ class Cluster(Backend):
 
 
 def _default_device() -> str:
-    return choose_device(None).type
+    return grid_device().type
 
 
 def _with_data(task: Task, data: Any) -> Task:

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from seedtopic.core.files.protection import require_apart
-from seedtopic.core.runtime import choose_device
+from seedtopic.core.runtime import grid_device
 from seedtopic.errors import SeedTopicError, import_extra, require_whole, warn
 from seedtopic.experiments.grid.backends import Backend, on_this_machine
 from seedtopic.experiments.grid.cluster import Cluster
@@ -61,7 +61,7 @@ def list_cells(
     plan, folder = _read(grid, options, repeats, variants), None if out is None else GridFolder(Path(out))
     if plan.search:
         raise SeedTopicError("A search makes its cells as it goes, so they cannot be listed. See trials.csv.")
-    device = (folder.state() if folder else {}).get("device") or choose_device(None).type
+    device = (folder.state() if folder else {}).get("device") or grid_device().type
     preparer = Preparer(plan, folder.folder if folder else None, lambda: device)
     preparer.check()
     entries = chosen_entries(plan, _entries(plan, preparer, None), shard, cells)

@@ -18,7 +18,7 @@ from seedtopic.core.fitting import fit
 from seedtopic.core.guidance import Guidance
 from seedtopic.core.labelled import Labelled
 from seedtopic.core.monitor import Curves, Monitor
-from seedtopic.core.runtime import choose_device, limited_threads
+from seedtopic.core.runtime import grid_device, limited_threads
 from seedtopic.core.storage import model_files, read_model
 from seedtopic.errors import SeedTopicError, SeedTopicWarning
 from seedtopic.evaluation.evidence import Evidence, Metric, Scores
@@ -90,7 +90,7 @@ def run_task(task: Task, position: int, send: Send) -> Outcome:
             for plugin in job.plugins:
                 plugin.load()
             with limited_threads(job.threads):
-                _train_and_measure(task, choose_device(job.device, position), send, outcome)
+                _train_and_measure(task, grid_device(job.device, position), send, outcome)
         except (Exception, SystemExit) as error:  # a user's component can raise anything
             outcome.fail(error)
         finally:
