@@ -5,15 +5,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from bm25s.stopwords import STOPWORDS_GERMAN
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from seedtopic import SeedTopicError
-from seedtopic.core.text.stop_lists import _scikit_learn_list
+from seedtopic.core.text.stop_lists import _ENGLISH_EXTRA, _library_list
 from seedtopic.experiments.recipes import load_config, preprocessing_of, shipped_configs
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 DOCUMENTS, SEEDS = EXAMPLES / "tickets.csv", EXAMPLES / "seeds.txt"
-SLOW = {"sklearn", "scipy.stats", "matplotlib", "mlflow", "nltk", "numba", "torch._dynamo"}
+SLOW = {"bm25s", "sklearn", "scipy.stats", "matplotlib", "mlflow", "nltk", "numba", "torch._dynamo"}
 
 
 def imported_by(*arguments):
@@ -29,7 +30,7 @@ def test_help_imports_no_numerical_library():
 
 
 def test_check_imports_no_torch():
-    options = "--config", "paper", "--set", "Preprocessing.max_words = 50", "--threads", 1
+    options = "--config", "paper", "--set", "Preprocessing.max_words = 50", "--threads", 1, "--language", "de"
     modules = imported_by("check", DOCUMENTS, "--seeds", SEEDS, *options)
     assert "pyarrow" in modules
     assert not modules & {"torch", *SLOW}
@@ -42,8 +43,10 @@ def test_fit_and_predict_import_no_scikit_learn(tmp_path):
     assert not modules & SLOW
 
 
-def test_the_stop_list_read_without_scikit_learn_is_its_public_one():
-    assert _scikit_learn_list() == ENGLISH_STOP_WORDS
+def test_stop_lists_read_without_their_packages_are_the_public_ones():
+    assert set(_library_list("en")) - ENGLISH_STOP_WORDS <= set(_ENGLISH_EXTRA.split())
+    assert set(_library_list("en")) >= ENGLISH_STOP_WORDS
+    assert _library_list("de") == STOPWORDS_GERMAN
 
 
 @pytest.mark.parametrize("name", shipped_configs())

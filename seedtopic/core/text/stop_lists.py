@@ -5,6 +5,7 @@ import runpy
 import tomllib
 from collections.abc import Iterable
 from importlib import metadata, resources
+from typing import Any
 
 import stopwordsiso
 
@@ -46,15 +47,13 @@ def first_edition_stop_words(code: str) -> frozenset[str]:
 
 def _library_list(code: str) -> Iterable[str]:
     if code == "en":
-        return _scikit_learn_list() | set(_ENGLISH_EXTRA.split())
+        lists = _lists_in("scikit-learn", "sklearn/feature_extraction/_stop_words.py")
+        return lists["ENGLISH_STOP_WORDS"] | set(_ENGLISH_EXTRA.split())
     if code in _IN_BM25S:
-        from bm25s import stopwords  # slow to import
-
-        return getattr(stopwords, f"STOPWORDS_{_IN_BM25S[code]}")
+        return _lists_in("bm25s", "bm25s/stopwords.py")[f"STOPWORDS_{_IN_BM25S[code]}"]
     return stopwordsiso.stopwords(code)
 
 
-def _scikit_learn_list() -> frozenset[str]:
-    """The list's file is run alone: importing the package would take longer than a small fit."""
-    file = metadata.distribution("scikit-learn").locate_file("sklearn/feature_extraction/_stop_words.py")
-    return runpy.run_path(str(file))["ENGLISH_STOP_WORDS"]
+def _lists_in(distribution: str, file: str) -> dict[str, Any]:
+    """The file is run alone: importing its package would take longer than a small fit."""
+    return runpy.run_path(str(metadata.distribution(distribution).locate_file(file)))
