@@ -46,20 +46,23 @@ class Pattern:
 
     @cached_property
     def column_sizes(self) -> Tensor:
-        if self.columns.is_cpu:
-            return torch.bincount(self.columns, minlength=self.width)
         return self.transposition[0].offsets.diff()
 
     @cached_property
     def transposition(self) -> tuple["Pattern", Tensor]:
         """The transposed pattern, and the order in which it visits the non-zeros."""
-        order = _sorting_order(self.columns)
-        if self.columns.is_cpu:
-            offsets = _offsets(self.column_sizes)
+        if self.columns.is_cpu:  # SciPy sorts by counting, which is many times faster
+            cells = np.arange(len(self.columns), dtype=np.int32), self.columns.numpy(), self.offsets.numpy()
+            flipped = sparse.csr_array(cells, (self.height, self.width)).tocsc()
+            offsets, rows, order = (
+                torch.from_numpy(a).int() for a in (flipped.indptr, flipped.indices, flipped.data)
+            )
         else:
+            order = self.columns.argsort(stable=True)
             every_column = torch.arange(self.width + 1, dtype=self.columns.dtype, device=order.device)
             offsets = torch.searchsorted(self.columns.index_select(0, order), every_column, out_int32=True)
-        return Pattern(offsets, self.rows.index_select(0, order), self.height, self.height > _PIECE), order
+            rows = self.rows.index_select(0, order)
+        return Pattern(offsets, rows, self.height, self.height > _PIECE), order
 
     @cached_property
     def compaction(self) -> tuple[Tensor, "Pattern"]:
@@ -178,14 +181,6 @@ def membership(groups: NDArray[np.integer], number: int) -> sparse.csr_array:
     """Items x groups in SciPy's form, with a 1 for each item's group. An item of group -1 has none."""
     cells = (groups >= 0).astype(np.float64), groups.clip(0), np.arange(len(groups) + 1)
     return sparse.csr_array(cells, (len(groups), number))
-
-
-def _sorting_order(columns: Tensor) -> Tensor:
-    if not columns.is_cpu:
-        return columns.argsort(stable=True)
-    # NumPy sorts 16-bit keys by counting, which is ten times faster on a batch.
-    keys = columns.numpy()
-    return torch.from_numpy(np.lexsort((keys.astype(np.uint16), (keys >> 16).astype(np.uint16))))
 
 
 def _offsets(sizes: Tensor) -> Tensor:
