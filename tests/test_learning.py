@@ -85,7 +85,9 @@ def test_long_documents_teach_through_their_passages():
     themes = {theme: [OPEN_TEXTS[row] for row in rows_of(theme, OPEN_TRUTH)] for theme in THEMES}
     texts = [". ".join(own[start : start + 6]) for own in themes.values() for start in range(0, 60, 6)]
     texts.append(". ".join(themes["billing"][:3] + themes["login"][:6]))
-    labels = {0: "billing", 10: "delivery", 20: "login", 30: "login", 31: "login", 40: "login; billing"}
+    labels = {0: "billing", 10: "delivery", 40: "login; billing"} | dict.fromkeys(
+        [20, 30, 31, 32, 33], "login"
+    )
     model = fitted(texts, labels, passages=9)
     assert model.predict(texts[:40]).tolist() == ["billing"] * 10 + ["delivery"] * 10 + ["login"] * 20
     assert model.transform(texts)[40, :3] == pytest.approx([1 / 3, 0, 2 / 3], abs=0.1)
@@ -96,6 +98,17 @@ def test_one_long_labelled_document_does_not_empty_the_topics():
     speech = ". ".join(planted(40, seed=1)[0])
     model = fitted([*texts, speech], {60: "other"}, passages=9)
     assert model.transform(texts)[:, :3].sum(1).mean() > 0.5
+
+
+def test_one_label_does_not_move_the_shares_of_all_long_documents():
+    sentences = [f"{text} as we have said so many times before" for text in planted(900)[0]]
+    texts = [". ".join(sentences[start : start + 30]) for start in range(0, 900, 30)]
+
+    def moved(*bindings):
+        models = (fitted(texts, labels, passages=18, bindings=bindings) for labels in (None, {0: "login"}))
+        return np.ptp([model.transform(texts)[1:, 2].mean() for model in models])
+
+    assert moved() < 0.12 < moved("KernelCorrection.centred = 0.0") < moved("KernelCorrection.lead = 1.0")
 
 
 def test_labels_come_as_a_mapping_a_table_or_a_file(tmp_path):

@@ -19,6 +19,7 @@ from seedtopic.core.sparse import SparseMatrix
 from seedtopic.registry import register
 from seedtopic.registry.arguments import Share
 
+_USUAL_TEXTS = 2000
 _POWER_STEPS = 10
 _STEPS_PER_ROOT = 8  # the error then falls to about e ^ -8 of the first
 
@@ -30,8 +31,10 @@ class KernelCorrection(Correction):
     logits = log(probability + `floor` / topics) + sum over the labels of similarity * coefficient.
     The similarity of two documents has four parts: `wording` times the cosine of their words and pairs of
     words, `spelling` times the product of their tf-idf with words matched by their letters, `vectors` times
-    the cosine of an `embedder`'s vectors, and `bias`. Larger factors trust the labels more. A label weighs
-    (its topic's labels) ^ -`balance`, and a passage (its document's passages) ^ -`shared`.
+    the cosine of an `embedder`'s vectors, and `bias`. Larger factors trust the labels more. In a fit on
+    passages, the share `centred` of the corpus's mean is taken from the first two. A label weighs
+    (its topic's labels) ^ -`balance`, and a passage (its document's passages) ^ -`shared`. Passages follow
+    their document's label by `lead`, plus the share by which its topics are behind the best other one.
     """
 
     training_only = ("embedder",)
@@ -44,11 +47,13 @@ class KernelCorrection(Correction):
         self,
         wording: NonNegativeFloat = 40.0,
         spelling: NonNegativeFloat = 25.0,
-        vectors: NonNegativeFloat = 10.0,
+        vectors: NonNegativeFloat = 25.0,
         bias: NonNegativeFloat = 0.5,
         floor: PositiveFloat = 0.03,
         balance: Share = 1.0,
         shared: Share = 1.0,
+        centred: Share = 0.7,
+        lead: Share = 0.25,
         embedder: Embedder | None = None,
     ) -> None:
         super().__init__()
@@ -59,6 +64,8 @@ class KernelCorrection(Correction):
         self.floor = floor
         self.balance = balance
         self.shared = shared
+        self.centred = centred
+        self.lead = lead
         self.settle = embedder.fit if embedder else None
         self.settled: Embedder | None = None
         self.wording_width = 0
@@ -97,23 +104,33 @@ class KernelCorrection(Correction):
         all_spellings = spellings_of(problem.words, corpus.device)
         runs, spellings = all_spellings.take(words).compact()
 
+        # Between them, a long document's passages resemble any text, so its label would move them all.
+        centred = 0.0 if problem.owners is None else self.centred
+        usual_wording = centred * _mean_row(self.by_wording.features(_some(corpus.texts or [])))[buckets]
+        usual_spelling = centred * (all_spellings.T @ _mean_row(corpus.tfidf))[runs]
+
+        def weights_for(table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            total = table.sum(0)
+            by_bucket = self.wording * (wordings.T @ table - usual_wording * total)
+            by_run = self.spelling * (spellings.T @ (tfidf.T @ table) - usual_spelling * total)
+            usual = usual_wording.T @ by_bucket + usual_spelling.T @ by_run
+            return by_bucket, by_run, self.bias * total - usual[0]
+
         def similar(table: Tensor) -> Tensor:
-            return (
-                self.wording * (wordings @ (wordings.T @ table))
-                + self.spelling * (tfidf @ (spellings @ (spellings.T @ (tfidf.T @ table))))
-                + self.vectors * (vectors @ (vectors.T @ table))
-                + self.bias * table.sum(0)
-            )
+            by_bucket, by_run, offsets = weights_for(table)
+            by_vectors = self.vectors * (vectors @ (vectors.T @ table))
+            return wordings @ by_bucket + tfidf @ (spellings @ by_run) + by_vectors + offsets
 
         start = self._floored(self.base_logits(corpus.counts.take(rows), texts=texts)[0])
-        coefficients = solve_logistic(similar, start, *self._targets(examples, start))
+        targets, weights = self._targets(examples, start)
+        if problem.owners is not None:
+            targets = start.softmax(1).lerp(targets, self._overruled(examples, start, problem.owners[rows]))
+        coefficients = solve_logistic(similar, start, targets, weights)
 
         by_run = coefficients.new_zeros(all_spellings.shape[1], self.groups)
-        by_run[runs] = spellings.T @ (tfidf.T @ coefficients)
-        self.by_spelling.fill(corpus.idf, self.spelling * (all_spellings @ by_run))
+        self.by_wording.weights, by_run[runs], self.offsets = weights_for(coefficients)
+        self.by_spelling.fill(corpus.idf, all_spellings @ by_run)
         self.by_wording.buckets, self.wording_width = buckets.long(), len(buckets)
-        self.by_wording.weights = self.wording * (wordings.T @ coefficients)
-        self.offsets.copy_(self.bias * coefficients.sum(0))
         if self.settled:
             self.register_buffer("vector_weights", self.vectors * vectors.T @ coefficients)
 
@@ -137,6 +154,21 @@ class KernelCorrection(Correction):
         weights = targets @ labels[:, None] ** -self.balance
         weights *= (1 / pieces).sum() / (weights / pieces).sum()
         return targets, weights * pieces**-self.shared
+
+    def _overruled(self, examples: Examples, start: Tensor, owners: Tensor) -> Tensor:
+        """How far each passage follows its document's label, which leaves room for lesser topics."""
+        documents, sums = owners.unique(return_inverse=True)[1], torch.zeros_like(start)
+        shares = sums.index_add_(0, documents, start.softmax(1))[documents] / examples.pieces[:, None]
+        behind = (shares * ~examples.flags).amax(1) - (shares * examples.flags).sum(1)
+        return torch.where(examples.pieces > 1, behind + self.lead, 1).clamp(0, 1)[:, None]
+
+
+def _some(texts: Sequence[str]) -> Sequence[str]:
+    return texts[:: 1 + len(texts) // _USUAL_TEXTS]
+
+
+def _mean_row(matrix: SparseMatrix) -> Tensor:
+    return matrix.T.row_sums()[:, None] / matrix.shape[0]
 
 
 def spellings_of(words: Sequence[str], device: torch.device) -> SparseMatrix:
