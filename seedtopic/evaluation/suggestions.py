@@ -8,15 +8,17 @@ from scipy import sparse
 from scipy.special import entr
 
 from seedtopic.core.names import name_key
+from seedtopic.core.seeds import near_matches
 from seedtopic.core.sparse import membership
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.vocabulary import Preprocessing
+from seedtopic.core.text.vocabulary import Preprocessing, spread_of
 from seedtopic.errors import SeedTopicError, quoted, warn
 from seedtopic.evaluation.evidence import Evidence
 
 _MOST_LABELS = 1000
 _MOST_THEMES = 10
-_LEAST_PRECISION = 0.8
+_MOSTLY = 0.4
+_LEAST_PRECISION = 0.9
 _LEAST_COMPANY = 0.9
 _LEAST_SPREAD = 0.04
 
@@ -53,6 +55,22 @@ def new_themes(evidence: Evidence, words: int, smallest: float) -> dict[str, lis
     largest = _best(sizes * (sizes >= smallest * len(positions)), _MOST_THEMES)
     themes = ([fitted.vocabulary.words[word] for word in _best(gains[:, k], words)] for k in largest)
     return {f"new-{'-'.join(found[:2])}": found for found in themes if found}
+
+
+def respellings(evidence: Evidence) -> list[list[str]]:
+    """For each seeded topic, what its missing seeds seem to mean: the nearest word that is used in it."""
+    fitted, positions = evidence.fitted, evidence.assignments.positions()
+    vocabulary, found = fitted.vocabulary, []
+    is_free = np.ones(len(vocabulary), bool)
+    is_free[fitted.seed_words] = False
+    for topic, seeds in enumerate(fitted.seeds.topics.values()):
+        missing = [seed.term for seed in seeds if seed.weight > 0 and vocabulary.find(seed.term) is None]
+        words = []
+        if missing:
+            is_own = spread_of(evidence.matrix[positions == topic]) > _MOSTLY * spread_of(evidence.matrix)
+            words = [vocabulary.words[word] for word in np.flatnonzero(is_own & is_free)]
+        found.append([word for term in missing for word in near_matches(term, words)[:1]])
+    return found
 
 
 def further_words(evidence: Evidence, words: int) -> list[list[str]]:

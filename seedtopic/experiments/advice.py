@@ -14,7 +14,7 @@ from seedtopic.core.seeds import Seeds
 from seedtopic.errors import SeedTopicWarning, printable
 from seedtopic.evaluation.evidence import Evidence
 from seedtopic.evaluation.metrics.classification import f1_scores
-from seedtopic.evaluation.suggestions import further_words, new_themes
+from seedtopic.evaluation.suggestions import further_words, new_themes, respellings
 from seedtopic.experiments.recipes import load_config
 from seedtopic.experiments.seed_changes import usable_topics
 
@@ -34,10 +34,15 @@ def suggest_seeds(evidence: Evidence, words: int) -> SeedLists:
     logger.info("Trying suggestions in a few quick fits")
     evidence = evidence.at_most(_MOST_DOCUMENTS)
     own = usable_topics(evidence.fitted.seeds, evidence.assignments.counts).as_typed()
+    meant = dict(zip(evidence.fitted.seeds.topics, respellings(evidence), strict=True))
+    own = {name: [*typed, *dict.fromkeys(meant[name][:words])] for name, typed in own.items()}
     trial = _Trial(evidence.assignments)
     seeds, answers = _with_themes(own, trial, words)
     further = dict(zip(own, further_words(Evidence(answers), words), strict=False))
-    longer = {name: [*typed, *further.get(name, ())] for name, typed in seeds.items()}
+    longer = {
+        name: [*typed, *further.get(name, [])[: max(0, words - len(meant.get(name, ())))]]
+        for name, typed in seeds.items()
+    }
     if longer != seeds and _agreement(answers, trial.run(longer)) < _LEAST_AGREEMENT:
         _left_out("words", {name: found for name, found in further.items() if found})
         longer = seeds

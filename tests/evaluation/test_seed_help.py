@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from seedtopic import SeededTopicModel, explore, seeds_from_labels
+from seedtopic import SeededTopicModel, SeedTopicWarning, explore, seeds_from_labels
 from seedtopic.core.files.seed_files import read_seeds
 from seedtopic.evaluation.suggestions import information_gain
 from support import SEEDS, THEMES, planted, write_rows
@@ -132,6 +132,13 @@ def test_suggestions_are_a_seed_file_with_more_words_and_the_missing_theme(run, 
     for topic, words in seeds.items():
         assert len(words) == 5 if topic in SEEDS else topic.startswith("new-")
         assert set(words) <= set(THEMES[topic if topic in SEEDS else "garden"].split())
+
+
+def test_suggestions_begin_with_what_a_misspelt_seed_meant():
+    model = SeededTopicModel(SEEDS | {"billing": ["invoice", "overdeu", "curier"]}, unseeded=0)
+    with pytest.warns(SeedTopicWarning):
+        answers = model.fit_assign(planted()[0])
+    assert model.suggest(answers, 1)["billing"] == ["invoice", "overdeu", "curier", "overdue"]
 
 
 def test_information_gain_by_hand():
