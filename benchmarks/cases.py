@@ -1,5 +1,6 @@
 """The cases of DATA/suite.json and DATA/field.json, and what the benchmarks share."""
 
+import argparse
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -61,6 +62,16 @@ def load_cases(data: Path, names: Sequence[str] | None = None, file: str = "suit
     """Those with one label a document."""
     entries = [entry for entry in json.loads((data / file).read_bytes()) if not entry.get("multi_label")]
     return [Case.load(data, entry) for entry in entries if entry["name"] in (names or [entry["name"]])]
+
+
+def parser_for(description: str | None, random_states: int) -> argparse.ArgumentParser:
+    """With the arguments that the benchmarks of accuracy share."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder with the lists of cases, the corpora and seeds/")
+    parser.add_argument("--config", default="default")
+    parser.add_argument("--random-states", type=int, default=random_states, metavar="N")
+    parser.add_argument("--cases", nargs="+", metavar="NAME", help="(default: all)")
+    return parser
 
 
 def print_header(*titles: str) -> None:

@@ -1,19 +1,18 @@
 """Measure accuracy and steadiness with default options, on the one-label cases of DATA/field.json."""
 
-import argparse
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cases import Case, load_cases, print_header, print_row
+from cases import Case, load_cases, parser_for, print_header, print_row
 
 from seedtopic import Dataset, SeededTopicModel, SeedTopicWarning
 
 COPIED_SHARE = 0.05
 ACCIDENT = "zzaccident"
-ACCIDENTS = (4, 15)
+ACCIDENTS = (4, 15, 30, 200)
+LEAST_LETTERS = 6
 
 
 def model_for(case: Case, config: str, **options: Any) -> SeededTopicModel:
@@ -76,26 +75,33 @@ def intruders(case: Case, config: str, states: int) -> list[float]:
 
 
 def advice(case: Case, config: str, states: int) -> list[float]:
-    model = model_for(case, config)
-    answers = model.fit_assign(case.train)
-    advised = model_for(case, config, seeds=model.suggest(answers)).fit_predict(answers)
-    return [case.f1(answers.topics()), case.f1(advised), case.f1(advised) - case.f1(answers.topics())]
+    """With the seeds as they are, and with two letters swapped in each topic's first plain word."""
+    gains = []
+    for seeds in case.seeds, {topic: misspelt(words) for topic, words in case.seeds.items()}:
+        model = model_for(case, config, seeds=seeds)
+        answers = model.fit_assign(case.train)
+        advised = model_for(case, config, seeds=model.suggest(answers)).fit_predict(answers)
+        gains.append(case.f1(advised) - case.f1(answers.topics()))
+    return gains
+
+
+def misspelt(words: list[str]) -> list[str]:
+    word = next((word for word in words if word.isalpha() and len(word) >= LEAST_LETTERS), "")
+    return [
+        own[:-3] + own[-2] + own[-3] + own[-1] if own == word and len(words) > 1 else own for own in words
+    ]
 
 
 TABLES = {
     accuracy: ("macro F1", "worst state", "best state", "counting seeds", "calibration error"),
     steadiness: ("moved by a shuffle", "moved by dropping 1%", "F1 lost by that, at worst"),
     intruders: ("F1 lost to copies", "an accidental topic's size over its holders"),
-    advice: ("macro F1", "after suggest", "gain"),
+    advice: ("gain from suggest", "with a misspelt seed in each topic"),
 }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with field.json, the corpora and seeds/")
-    parser.add_argument("--config", default="default")
-    parser.add_argument("--random-states", type=int, default=5, metavar="N")
-    parser.add_argument("--cases", nargs="+", metavar="NAME", help="(default: all)")
+    parser = parser_for(__doc__, random_states=5)
     parser.add_argument("--suite", action="store_true", help="take the cases from suite.json")
     parser.add_argument(
         "--tables", nargs="+", choices=[table.__name__ for table in TABLES], help="(default: all)"

@@ -4,11 +4,10 @@ import argparse
 import functools
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from cases import Case, load_cases, print_header, print_row
+from cases import Case, load_cases, parser_for, print_header, print_row
 from scipy import stats
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
@@ -135,12 +134,8 @@ TABLES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with field.json, the corpora and seeds/")
-    parser.add_argument("--config", default="default")
+    parser = parser_for(__doc__, random_states=2)
     parser.add_argument("--set", action="append", dest="bindings", default=[], metavar="BINDING")
-    parser.add_argument("--random-states", type=int, default=2, metavar="N")
-    parser.add_argument("--cases", nargs="+", metavar="NAME", help="(default: all)")
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES), help="(default: all)")
     options = parser.parse_args()
     warnings.simplefilter("ignore", SeedTopicWarning)

@@ -5,10 +5,9 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-from cases import Case, load_cases, print_header, print_row
+from cases import Case, load_cases, parser_for, print_header, print_row
 
 from seedtopic import SeededTopicModel, SeedTopicWarning, seeds_from_labels
 from seedtopic.core.seeds import Seeds
@@ -102,11 +101,7 @@ def measure(case: Case, options: argparse.Namespace, random_state: int) -> list[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with suite.json, the corpora and seeds/")
-    parser.add_argument("--config", default="default")
-    parser.add_argument("--random-states", type=int, default=3, metavar="N")
-    parser.add_argument("--cases", nargs="+", metavar="NAME", help="(default: all)")
+    parser = parser_for(__doc__, random_states=5)
     parser.add_argument("--further", action="store_true", help="use the seed lists that the suite leaves out")
     parser.add_argument(
         "--change", choices=CHANGES, default="none", help="make the fully seeded cases harder"
