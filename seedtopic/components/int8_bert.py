@@ -27,6 +27,7 @@ class Int8Bert:
     def __init__(self, encoder: Any) -> None:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read at import
         runtime = import_extra("onnxruntime", "pretrained", "A pretrained encoder")
+        runtime.disable_telemetry_events()  # for a program that has imported it already
         bert, options = encoder.transformers_model, runtime.SessionOptions()
         options.intra_op_num_threads = 1
         self._session = runtime.InferenceSession(_graph_of(bert), options, ["CPUExecutionProvider"])

@@ -73,13 +73,16 @@ def is_in_integers(revision: str | None) -> bool:
 
 
 def load_encoder(
-    model: str, device: torch.device, revision: str | None = None, *, download: bool = False
+    model: str, device: torch.device, revision: str | None = None, *, to_fit: bool = False
 ) -> Loaded:
-    """In this `revision`, or else the fastest. Only a fit, whose config asked for it, may download."""
+    """In this `revision`. Without one, a fit gets the fastest, and an older saved model its float32.
+
+    Only a fit, whose config asked for it, may download. A saved model's word is not enough.
+    """
     name, in_integers = model.removesuffix(_EXACT), is_in_integers(revision)
-    weights = _weights(name, "cpu" if in_integers else str(device), download)
+    weights = _weights(name, "cpu" if in_integers else str(device), download=to_fit)
     if revision is None:
-        in_integers = name == model and device.type == "cpu" and weights.bears_rounding
+        in_integers = to_fit and name == model and device.type == "cpu" and weights.bears_rounding
     elif (digest := revision.removesuffix(_INT8)) != weights.digest:
         raise SeedTopicError(
             f"The sentence encoder {name!r} has other weights than in the fit: revision "

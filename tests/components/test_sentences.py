@@ -43,7 +43,7 @@ def hub(monkeypatch):
 
 
 def test_each_text_is_encoded_once(hub):
-    encoder = load_encoder("far/one", CPU, download=True)
+    encoder = load_encoder("far/one", CPU, to_fit=True)
     assert sentence_vectors(encoder, ["ccc", "a", "ccc"], CPU)[:, 0].tolist() == [3, 1, 3]
     assert sentence_vectors(encoder, ["a", "bb"], CPU)[:, 0].tolist() == [1, 2]
     assert hub.encoded == ["a", "ccc", "bb"]
@@ -75,14 +75,14 @@ def save_bert(folder, **settings):
 def test_a_real_encoder_gives_the_librarys_vectors(tmp_path, ending, tolerance):
     texts = [*planted()[0][:5], "", "Invoice " * 300 + "parcel " * 100]
     expected = save_bert(tmp_path).encode(texts, normalize_embeddings=True)
-    loaded = load_encoder(f"{tmp_path}{ending}", CPU)
+    loaded = load_encoder(f"{tmp_path}{ending}", CPU, to_fit=True)
     assert loaded.revision.endswith("-int8") == (not ending)
     np.testing.assert_allclose(sentence_vectors(loaded, texts, CPU), expected, atol=tolerance)
 
 
 def test_a_vector_in_integers_depends_on_neither_the_batch_nor_the_threads(tmp_path):
     save_bert(tmp_path)
-    texts, loaded = [*planted()[0][:20], "tax"], load_encoder(str(tmp_path), CPU)
+    texts, loaded = [*planted()[0][:20], "tax"], load_encoder(str(tmp_path), CPU, to_fit=True)
     with limited_threads(2):
         together = loaded.encode(texts)
     np.testing.assert_array_equal(together, [loaded.encode([text])[0] for text in texts])
@@ -91,7 +91,7 @@ def test_a_vector_in_integers_depends_on_neither_the_batch_nor_the_threads(tmp_p
 
 def test_an_encoder_that_the_integers_would_get_wrong_stays_in_floats(tmp_path):
     save_bert(tmp_path, hidden_act="tanh")
-    assert not load_encoder(str(tmp_path), CPU).revision.endswith("-int8")
+    assert not load_encoder(str(tmp_path), CPU, to_fit=True).revision.endswith("-int8")
 
 
 @pytest.mark.parametrize("ending", ["", ":float32"])
@@ -112,12 +112,15 @@ def test_a_saved_model_computes_as_its_fit_did(tmp_path, monkeypatch, ending):
         model.transform(texts)
 
 
-def test_a_model_from_before_the_integers_keeps_its_floats(tmp_path):
+@pytest.mark.parametrize("has_revision", [True, False])
+def test_a_model_from_before_the_integers_keeps_its_floats(tmp_path, has_revision):
     texts = planted()[0][:5]
     expected = save_bert(tmp_path).encode(texts, normalize_embeddings=True)
-    fastest = load_encoder(str(tmp_path), CPU)
+    fastest = load_encoder(str(tmp_path), CPU, to_fit=True)
     sentence_vectors(fastest, texts, CPU)  # these must not come back from the cache
-    saved = SentenceEmbedder(str(tmp_path), fastest.revision.removesuffix("-int8"), 32)
+    saved = SentenceEmbedder(
+        str(tmp_path), fastest.revision.removesuffix("-int8") if has_revision else None, 32
+    )
     np.testing.assert_allclose(saved(as_sparse([[1]] * 5), texts), expected, atol=1e-5)
 
 

@@ -39,7 +39,7 @@ class SentenceEmbedder(Embedder):
 
     def fit(self, problem: Problem) -> tuple["SentenceEmbedder", Vectors]:
         model, device = model_for(self.model, problem.language), problem.corpus.device
-        loaded = load_encoder(model, device, self.revision, download=True)
+        loaded = load_encoder(model, device, self.revision, to_fit=True)
         topics = sentence_vectors(loaded, topic_texts(problem), device)[:, : self.width]
         settled = SentenceEmbedder(model, loaded.revision, topics.shape[1])
         return settled, Vectors(

@@ -45,7 +45,7 @@ class WordEmbedder(Embedder):
         """For the words, and for the seeded topics."""
         if self.model:
             device, count = problem.corpus.device, len(problem.words)
-            loaded = load_encoder(model_for(self.model, problem.language), device, download=True)
+            loaded = load_encoder(model_for(self.model, problem.language), device, to_fit=True)
             texts = [*(word.replace("*", "") for word in problem.words), *topic_texts(problem)]
             vectors = sentence_vectors(loaded, texts, device)
             return vectors[:count], vectors[count:][: problem.seeded_topics]
