@@ -1,7 +1,9 @@
 """A corpus that is larger than a fit's sample: from files to files, beside the same in memory."""
 
+import gc
 import json
 import math
+import weakref
 from collections import Counter
 
 import numpy as np
@@ -186,6 +188,27 @@ def test_a_run_that_fails_far_down_leaves_the_earlier_results(tmp_path, monkeypa
     with pytest.raises(SeedTopicError, match="Document 604 has over"):
         model.fit_files("docs.jsonl", "out", overwrite=True)
     assert (snapshot(tmp_path / "out"), pa.cpu_count()) == (before, threads)
+
+
+@pytest.mark.parametrize("options", [{}, {"passages": 4, "stem": True}])
+def test_a_batch_is_freed_at_once_without_the_collector(monkeypatch, options):
+    alive, most, assign = weakref.WeakSet(), [], sorting.assign
+
+    def watched(fit, dataset):
+        alive.update([dataset, dataset.source, fit.count(dataset)])
+        most.append(len(alive))
+        return assign(fit, dataset)
+
+    monkeypatch.setattr(sorting, "assign", watched)
+    model = estimator(GARDEN | {"late": ["late parcel", "track*"]}, threads=1, **options)
+    gc.disable()
+    try:
+        model.fit_files("docs.jsonl", "out", labels={"0001": "login"})
+        model.predict_files("docs.jsonl", "new.csv", per_passage=bool(options))
+    finally:
+        gc.enable()
+    assert len(most) == 18
+    assert max(most) <= 6
 
 
 @pytest.mark.parametrize("threads", [1, 3])

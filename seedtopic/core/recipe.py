@@ -50,7 +50,7 @@ class Recipe:
         reseeding: Reseeding | None = None,
         correction: Correction | None = None,
         review: ReviewStrategy | None = None,
-        most_characters: PositiveInt = 200_000_000,
+        most_characters: PositiveInt = 100_000_000,
         seed_weighting: SeedWeighting | None = None,
     ) -> None:
         self.model = model

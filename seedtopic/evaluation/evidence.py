@@ -61,13 +61,17 @@ class Evidence:
         truth = Truth.of(self.unseen_labels, list(self.fitted.seeds.topics))
         return truth if len(truth.rows) else None
 
-    @cached_property
+    @property  # cached, it would make a cycle, and keep the documents until the next full collection
     def as_learned(self) -> "Evidence":
         """The passages, if the model learned from such. A whole speech holds the seeds of every topic."""
         dataset = self.assignments.dataset
         if not self.fitted.splitting.in_training or dataset.source.columns is not None:
             return self
-        return Evidence(assign_passages(self.fitted, dataset)[1])
+        return self._of_passages
+
+    @cached_property
+    def _of_passages(self) -> "Evidence":
+        return Evidence(assign_passages(self.fitted, self.assignments.dataset)[1])
 
     def take(self, rows: Sequence[int] | NDArray[np.intp]) -> "Evidence":
         labels = None if self.labels is None else [self.labels[row] for row in rows]
