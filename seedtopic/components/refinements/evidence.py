@@ -24,14 +24,12 @@ class SeedEvidence:
     @cached_property
     def tfidf(self) -> SparseMatrix:
         """The corpus with nothing but its seeds."""
-        tfidf = self.problem.corpus.tfidf
-        return tfidf.with_values(tfidf.values * tfidf.by_column(self.problem.seeds.any(1))).without_zeros()
+        return self.problem.corpus.tfidf_apart(self.problem.seeds.any(1))[0]
 
     @cached_property
     def rest(self) -> SparseMatrix:
         """The corpus with its seeds hidden."""
-        tfidf = self.problem.corpus.tfidf
-        return tfidf.with_values(tfidf.values * tfidf.by_column(~self.problem.seeds.any(1)))
+        return self.problem.corpus.tfidf_apart(self.problem.seeds.any(1))[1]
 
     @cached_property
     def presence(self) -> SparseMatrix:
@@ -48,12 +46,16 @@ class SeedEvidence:
     @cached_property
     def distinct(self) -> Tensor:
         """Documents x topics: how many of the topic's seeds the document holds."""
-        return self.presence @ (self.problem.seeds > 0).float() * ~self.problem.ruled_out
+        return self._unless_ruled_out(self.presence @ (self.problem.seeds > 0).float())
 
     @cached_property
     def holds(self) -> Tensor:
         """Documents x topics: 1 for the topic's holders, which are the documents with one of its seeds."""
         return self.distinct.clamp_max(1)
+
+    @cached_property
+    def lacks(self) -> Tensor:
+        return 1 - self.holds
 
     @cached_property
     def holders(self) -> Tensor:
@@ -86,7 +88,7 @@ class SeedEvidence:
 
     def weighed(self, weights: Tensor) -> Tensor:
         """Documents x topics: the seeds' tf-idf, under these words x topics weights."""
-        return self.tfidf @ weights * ~self.problem.ruled_out
+        return self._unless_ruled_out(self.tfidf @ weights)
 
     def recall(self, beliefs: Tensor) -> Tensor:
         """The share of each topic's documents that hold its seeds, drawn a little towards a third."""
@@ -99,10 +101,10 @@ class SeedEvidence:
         return (holds * one_hot(context[:, :seeded].argmax(1), seeded)).sum(0), holds.sum(0)
 
     def absence(self, recall: Tensor) -> Tensor:
-        """Documents x topics: the log chance that a topic's document lacks its seeds, where it does."""
+        """For each topic, the log chance that one of its documents lacks its seeds."""
         chances = (1 - _MOST_RECALL * recall).log()
         chances[self.problem.seeded_topics :] = 0
-        return (1 - self.holds) * chances
+        return chances
 
     def coverage(self, context: Tensor) -> tuple[Tensor, Tensor]:
         """How far seeds mark each topic's documents, from beliefs that did not see the seeds.
@@ -116,3 +118,6 @@ class SeedEvidence:
         rates = (context.T @ holds + 3 * overall) / (sizes + 3)
         stray = overall / 2
         return (rates - stray).clamp_min(0) / (rates.diagonal() - stray).clamp_min(stray), sizes[:, 0]
+
+    def _unless_ruled_out(self, table: Tensor) -> Tensor:
+        return table if self.problem.negative_seeds is None else table * ~self.problem.ruled_out

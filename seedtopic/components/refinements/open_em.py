@@ -3,12 +3,11 @@ from functools import partial
 
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.rare_topics import RareTopics
 from seedtopic.components.refinements.rounds import Rounds, size_bonus, skew
-from seedtopic.core.corpus import softmax
+from seedtopic.core.corpus import normalize, softmax
 from seedtopic.core.kinds import Refined, Refinement, Strengths, View
 from seedtopic.core.problem import Problem
 from seedtopic.registry import register
@@ -110,7 +109,9 @@ class OpenEm(Refinement):
 
 def _likeness(counts: Tensor, problem: Problem) -> Tensor:
     """Each free topic's highest cosine with a seeded one, in how their words depart from the corpus's."""
-    others = counts * ~problem.seeds.any(1, keepdim=True)
-    shares, overall = normalize(others, p=1, dim=0), normalize(others.sum(1, keepdim=True), p=1, dim=0)
-    departures = normalize(shares - overall, dim=0)
-    return (departures[:, problem.seeded_topics :].T @ departures[:, : problem.seeded_topics]).amax(1)
+    others, seeded = counts * ~problem.seeds.any(1, keepdim=True), problem.seeded_topics
+    overall = normalize(others.sum(1, keepdim=True), 0)
+    departures = normalize(others, 0).sub_(overall)
+    products = departures.T @ departures
+    lengths = products.diagonal().sqrt().clamp_min(1e-12)
+    return (products[seeded:, :seeded] / lengths[seeded:, None] / lengths[:seeded]).amax(1)

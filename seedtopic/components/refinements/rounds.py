@@ -28,7 +28,6 @@ class Rounds:
     ) -> None:
         self.problem, self.seeds, self._views = problem, SeedEvidence(problem), views
         self._smoothing = strengths.smoothing
-        self._weights = 1.0 if problem.weights is None else problem.weights[:, None]
         self._pull = (strengths.anchor * anchors.pull(self.seeds)).masked_fill_(problem.ruled_out, _RULED_OUT)
         self._anchors = anchors
         self._first_beliefs = anchors.first_beliefs(self.seeds)
@@ -74,7 +73,7 @@ class Rounds:
 
         context = self.seeds.rest @ votes
         logits = (self.seeds.tfidf @ votes).add_(context).add_(own, alpha=own_vote).add_(self._pull)
-        logits.add_(self.seeds.absence(self.recall), alpha=absence)
+        logits.addcmul_(self.seeds.lacks, self.seeds.absence(self.recall), value=absence)
         for view in self._views:
             logits += view(self.beliefs)
         return Refined(logits, votes, context.add_(own))
@@ -82,7 +81,7 @@ class Rounds:
     def relative_sizes(self, logits: Tensor) -> Tensor:
         """Each seeded topic's size over their mean. One that is held to a limit counts as of mean size."""
         seeded = self.problem.seeded_topics
-        sizes = (softmax(logits) * self._weights).sum(0)[:seeded] + 1
+        sizes = self._beliefs_from(logits).sum(0)[:seeded] + 1
         if self._limits:
             unlimited = [topic for topic in range(seeded) if topic not in self._limits]
             sizes[list(self._limits)] = sizes[unlimited].mean()
@@ -91,12 +90,16 @@ class Rounds:
     def settle(self, refined: Refined) -> None:
         for topic, limit in self._limits.items():
             hold_to(limit, topic, refined.logits, self.seeds)
-        self.beliefs = softmax(refined.logits).mul_(self._weights)
+        self.beliefs = self._beliefs_from(refined.logits)
         if (examples := self.problem.examples) is not None:
             self.beliefs[examples.rows] = self._anchors.labelled_beliefs(
                 examples, refined.logits, self.beliefs
             )
         self.recall = self.seeds.recall(self.beliefs)
+
+    def _beliefs_from(self, logits: Tensor) -> Tensor:
+        weights = self.problem.weights
+        return softmax(logits) if weights is None else softmax(logits).mul_(weights[:, None])
 
 
 def skew(relative_sizes: Tensor) -> Tensor:
