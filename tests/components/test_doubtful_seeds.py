@@ -10,7 +10,7 @@ import torch
 
 from seedtopic import SeededTopicModel
 from seedtopic.components.refinements.evidence import SeedEvidence
-from seedtopic.components.refinements.rare_topics import RareTopics, claimed_shares
+from seedtopic.components.refinements.rare_topics import RareTopics, claimed_shares, seed_lifts
 from seedtopic.components.seed_weightings.strays import frequent_seeds, profiles
 from support import SEEDS, THEMES, make_problem, planted
 
@@ -88,7 +88,10 @@ def test_a_rare_seed_gets_a_theme_only_if_its_documents_are_of_that_theme(step, 
 def test_a_seed_in_many_unlike_documents_gets_no_theme_unless_a_label_speaks_for_it():
     texts = with_word(planted(1600, tuple(THEMES))[0], "zebra", range(60))
     assert size_of_zoo(texts, unseeded=0) <= 180
-    assert size_of_zoo(texts, unseeded=0, bindings=["RareTopics.alike = -9.0"]) > 300
+    assert (
+        size_of_zoo(texts, unseeded=0, bindings=["RareTopics.alike = -9.0", "RareTopics.gathered = 0.0"])
+        > 300
+    )
     assert size_of_zoo(texts, unseeded=0, labels={3: "zoo"}) > 300
 
 
@@ -96,9 +99,10 @@ def test_a_seed_in_a_few_alike_documents_does_not_take_half_of_another_topic():
     texts, _ = planted(1500)
     for row in range(0, 1500, 6):
         texts[row] += " annual plan renewal quote discount"
-    texts = with_word(texts, "zebra", range(0, 120, 6))
-    assert size_of_zoo(texts, unseeded=0) <= 60
-    assert size_of_zoo(texts, unseeded=0, bindings=["RareTopics.claimed = 9.0"]) > 90
+    texts = with_word(texts, "zebra", range(0, 150, 6))
+    assert size_of_zoo(texts) <= 60
+    assert size_of_zoo(texts, bindings=["RareTopics.claimed = 9.0"]) > 90
+    assert size_of_zoo(texts, unseeded=0) > 90, "the user vouches for the topic"
 
 
 def test_size_limits_by_hand():
@@ -115,17 +119,21 @@ def test_likeness_is_in_standard_errors():
     problem = make_problem(np.hstack([held, words]).tolist(), np.eye(90, 30).tolist())
     rest = problem.corpus.tfidf.dense().numpy()[:, 30:]
     products = (rest - rest.mean(0)) @ (rest - rest.mean(0)).T
-    error = products[np.triu_indices(400, 1)].std()
+    usual = products[np.triu_indices(400, 1)]
     expected = []
     for rows in held.T:
         pairs = [products[pair] for pair in combinations(np.flatnonzero(rows), 2)]
-        expected.append(np.mean(pairs) / error * np.sqrt(len(pairs)))
+        expected.append((np.mean(pairs) - usual.mean()) / usual.std() * np.sqrt(len(pairs)))
     assert SeedEvidence(problem).likeness.numpy() == pytest.approx(expected, rel=0.2, abs=0.01)
     assert expected[0] > 10 > 3 > max(expected[1:])
 
 
-def test_claimed_shares_by_hand():
-    # Topic 0 wins eight documents, four with its seed. Topic 1 wins its holder and five more, two with 0's.
-    problem = make_problem(np.eye(3)[[0] * 4 + [2] * 4 + [1] + [0] * 2 + [2] * 3].tolist(), np.eye(3, 2))
-    shares = claimed_shares(SeedEvidence(problem), torch.eye(2)[[0] * 8 + [1] * 6])
-    assert shares.tolist() == pytest.approx([0, 2 / ((4 + 1) / (8 + 3)) / (5 + 1)])
+def test_claims_and_lifts_by_hand():
+    # Topic 0 wins eight documents: four with its seed, one with 1's. Topic 1 wins six: one, and two with 0's.
+    problem = make_problem(np.eye(3)[[0] * 4 + [2] * 3 + [1] * 2 + [0] * 2 + [2] * 3].tolist(), np.eye(3, 2))
+    seeds, context = SeedEvidence(problem), torch.eye(2)[[0] * 8 + [1] * 6]
+    assert seed_lifts(seeds, context).tolist() == pytest.approx([(4 / 8) / (2 / 6), (1 / 6) / (1 / 8)])
+    shares = claimed_shares(seeds, context)
+    assert shares.tolist() == pytest.approx(
+        [1 / (4 * (1 + 1) / (6 + 3) + 1), 2 / (5 * (4 + 1) / (8 + 3) + 1)]
+    )

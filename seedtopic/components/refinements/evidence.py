@@ -71,14 +71,16 @@ class SeedEvidence:
         rest, holds, size = self.rest, self.holds[:, : self.problem.seeded_topics], len(self.holds)
         mean = rest.T.row_sums()[:, None] / size
         squares = rest.with_values(rest.values.square()).row_sums()[:, None] - 2 * (rest @ mean)
-        with_itself = (holds * (squares + mean.square().sum())).sum(0)
-        pairs = (rest.T @ holds - mean * self.holders).square().sum(0) - with_itself
+        squares += mean.square().sum()
+        number = self.holders * (self.holders - 1)
+        pairs = (rest.T @ holds - mean * self.holders).square().sum(0) - (holds * squares).sum(0)
+        pairs += number * squares.mean() / size  # about the mean, any two documents are slightly opposed
         # Arbitrary groups of documents show how much such a sum varies by chance.
         groups = torch.eye(_GROUPS, device=holds.device)[fixed_shuffle(size, holds.device) % _GROUPS]
         sums = rest.T @ groups - mean * groups.sum(0)
         first, second = torch.triu_indices(_GROUPS, _GROUPS, 1, device=holds.device)
         spread = (sums.T @ sums)[first, second].var() * (_GROUPS / size) ** 2
-        return pairs / (2 * spread * self.holders * (self.holders - 1)).sqrt().clamp_min(1e-9)
+        return pairs / (2 * spread * number).sqrt().clamp_min(1e-9)
 
     @cached_property
     def exposure(self) -> Tensor:

@@ -20,23 +20,28 @@ class RareTopics:
     """Limits on the size of a topic, in multiples of its holders: the documents with one of its seeds.
 
     With few holders, the limit is holders * (1 + (holders / `enough`) ^ `steepness`), so it is as good as
-    gone at twice `enough`. A topic that is vouched for needs only `enough_if_vouched`. Enough is never over
-    `of_median` times the median topic's holders. The user vouches for all topics by saying that they cover
-    everything. The documents vouch for one with over `witnesses` holders that, by their other
-    words, lie outside the other topics: more often than any document does, by the share `apart` of the way
-    to always.
+    gone at twice `enough`. A topic that is vouched for needs only `enough_if_vouched`, and half of that if
+    their likeness is half of `alike`. Enough is never over `of_median` times the median topic's holders.
+    The user vouches for all topics by saying that they cover everything. The documents vouch for one with
+    over `witnesses` holders that, by their other words, lie outside the other topics: more often than any
+    document does, by the share `apart` of the way to always.
 
-    Two kinds of topic are held to `growth` times their holders. One has `enough`, but their likeness is
-    under `alike` standard errors, and under `of_median` times what the median topic would show with so many.
-    The other has few by `of_median`, and adopted documents that other topics' seeds claim: over the share
-    `claimed` of them, and over its recall relative to the median topic's. A topic with a labelled document
-    is neither. `of_median = 0` lifts every limit.
+    Three kinds of topic are held to `growth` times their holders, unless a document has their label:
+    - One with `enough`, whose likeness is under `alike` standard errors, and under `of_median` times what
+      the median topic would show with so many.
+    - One with few by `of_median`, whose seeds are under `gathered` times as dense in what it wins as in
+      the rest.
+    - One with few that adopted documents which other topics' seeds claim: over the share `claimed` of them,
+      and over its recall relative to the median topic's.
+
+    If all topics are vouched for, the last two also need a likeness under `alike`.
+    `of_median = 0` lifts every limit.
     """
 
     def __init__(
         self,
         enough: PositiveFloat = 20.0,
-        enough_if_vouched: PositiveFloat = 2.5,
+        enough_if_vouched: PositiveFloat = 5.0,
         steepness: PositiveFloat = 16.0,
         of_median: NonNegativeFloat = 0.25,
         witnesses: NonNegativeFloat = 5.0,
@@ -44,6 +49,7 @@ class RareTopics:
         growth: PositiveFloat = 2.0,
         alike: float = 3.0,
         claimed: PositiveFloat = 0.25,
+        gathered: NonNegativeFloat = 1.5,
     ) -> None:
         self.enough = enough
         self.enough_if_vouched = enough_if_vouched
@@ -54,6 +60,7 @@ class RareTopics:
         self.growth = growth
         self.alike = alike
         self.claimed = claimed
+        self.gathered = gathered
 
     def limits(self, seeds: SeedEvidence) -> Limits:
         """Those that follow from the holders alone."""
@@ -64,13 +71,16 @@ class RareTopics:
 
     def intruders(self, seeds: SeedEvidence, beliefs: Tensor, context: Tensor) -> Limits:
         """Those of the topics that grew at the cost of others, to these beliefs and seedless logits."""
-        recall = seeds.recall(beliefs)[: seeds.problem.seeded_topics]
-        allowed = (recall / recall.quantile(0.5)).clamp_min(self.claimed)
-        is_rare = seeds.holders < self.of_median * seeds.holders.quantile(0.5)
-        has_grown = beliefs.sum(0)[: len(recall)] > self.growth * seeds.holders
-        if not (suspects := is_rare & has_grown).any():
+        problem, holders = seeds.problem, seeds.holders
+        is_rare = holders < self.of_median * holders.quantile(0.5)
+        suspects = is_rare & (beliefs.sum(0)[: len(holders)] > self.growth * holders)
+        if len(problem.vouched) == problem.seeded_topics:
+            suspects &= seeds.likeness < self.alike
+        if not suspects.any():
             return {}
-        return self._held(seeds, suspects & (claimed_shares(seeds, context) > allowed))
+        recall = seeds.recall(beliefs)[: len(holders)]
+        is_claimed = claimed_shares(seeds, context) > (recall / recall.quantile(0.5)).clamp_min(self.claimed)
+        return self._held(seeds, suspects & (is_claimed | (seed_lifts(seeds, context) < self.gathered)))
 
     def vouched(self, seeds: SeedEvidence, context: Tensor) -> list[int]:
         """The limited topics that the documents vouch for, from seedless logits that include a background."""
@@ -87,7 +97,10 @@ class RareTopics:
         problem, holders = seeds.problem, seeds.holders.cpu().double().numpy()
         most_needed, limits = self.of_median * np.median(holders), {}
         for topic in np.flatnonzero((holders > 0) & (holders < most_needed)).tolist():
-            enough = min(most_needed, self.enough_if_vouched if topic in problem.vouched else self.enough)
+            enough = self.enough
+            if topic in problem.vouched:
+                enough = self.enough_if_vouched / (2 if seeds.likeness[topic] > self.alike / 2 else 1)
+            enough = min(enough, most_needed)
             limits[topic] = int(holders[topic] * (1 + (holders[topic] / enough) ** self.steepness))
         return {topic: limit for topic, limit in limits.items() if limit < len(problem.corpus)}
 
@@ -103,11 +116,19 @@ def tighter(first: Limits, second: Limits) -> Limits:
     return second | {topic: min(limit, second.get(topic, limit)) for topic, limit in first.items()}
 
 
+def seed_lifts(seeds: SeedEvidence, context: Tensor) -> Tensor:
+    """How much denser each topic's seeds are in the documents that it wins without them than in the rest."""
+    seeded = seeds.problem.seeded_topics
+    won = one_hot(context.argmax(1), context.shape[1])[:, :seeded]
+    inside, share = (won * seeds.holds[:, :seeded]).sum(0), (won * seeds.exposure).mean(0)
+    return inside * (1 - share) / ((seeds.holders - inside) * share).clamp_min(1e-9)
+
+
 def claimed_shares(seeds: SeedEvidence, context: Tensor) -> Tensor:
     """Of the documents without its seeds that each seeded topic wins, the share that seems to be another's.
 
-    Each has a host: the seeded topic that would get it next. A host with a seed in every tenth of its own
-    documents claims ten for each seed of its own that is found there.
+    Each has a host: the seeded topic that would get it next. The share is the number that hold their host's
+    seeds, over the number that would if all were the host's own documents.
     """
     seeded, weights = seeds.problem.seeded_topics, seeds.problem.weights
     holds, exposure = seeds.holds[:, :seeded], seeds.exposure
@@ -116,7 +137,8 @@ def claimed_shares(seeds: SeedEvidence, context: Tensor) -> Tensor:
     rates = ((members * holds).sum(0) + 1) / (exposure.T @ members + 3)
     hosts = context[:, :seeded].masked_fill(won > 0, -torch.inf).argmax(1, keepdim=True)
     adopted = members * (1 - holds)
-    return ((holds / rates).gather(1, hosts).T @ adopted / (exposure.T @ adopted + 1))[0]
+    found, expected = (table.gather(1, hosts).T @ adopted for table in (holds, exposure * rates))
+    return (found / (expected + 1))[0]
 
 
 def _without(topic: int, logits: Tensor) -> Tensor:
