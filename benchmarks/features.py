@@ -146,7 +146,7 @@ COMMANDS = (
 
 def commands(data: Path) -> None:
     """The other commands, on the synthetic corpus."""
-    sizes = 2000, 50_000
+    sizes = 2000, 30_000
     print_header("command", *(f"{size:,} documents" for size in sizes))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

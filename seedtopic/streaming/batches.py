@@ -14,6 +14,7 @@ import pyarrow as pa
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.documents import Documents, joined
 from seedtopic.core.fitted import Fit
+from seedtopic.core.kinds import Correction
 from seedtopic.core.runtime import limited_threads
 from seedtopic.core.sampling import Rows
 from seedtopic.core.text.inputs import require_length
@@ -74,7 +75,8 @@ def side_by_side(
     cores = pa.cpu_count()
     threads = min(cores, _MOST_THREADS)
     if fit is not None:  # an encoder of texts may not bear two callers
-        threads = 1 if "texts" in fit.model.uses else min(threads, _MOST_TOPICS_AT_ONCE // len(fit.names))
+        model = fit.model.base if isinstance(fit.model, Correction) else fit.model
+        threads = 1 if "texts" in model.uses else min(threads, _MOST_TOPICS_AT_ONCE // len(fit.names))
     if threads <= 1:
         yield map(work, batches)
         return
