@@ -213,7 +213,7 @@ def test_a_batch_is_freed_at_once_without_the_collector(monkeypatch, options):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_predictions_keep_their_order_on_any_number_of_threads(tmp_path, threads):
-    model = estimator().fit(TEXTS, labels={0: "login", 1: "delivery"})
+    model = estimator(SEEDS).fit(TEXTS, labels={0: "login", 1: "delivery"})
     model.save("model")
     SeededTopicModel.load("model", threads=threads).predict_files("docs.jsonl", "streamed.csv")
     write_table(model.assign(Dataset(read_documents("docs.jsonl"))).table(), "held.csv")
