@@ -23,8 +23,11 @@ def wording_counts(texts: Sequence[str]) -> sparse.csr_array:
 
     scikit-learn's HashingVectorizer does the same, several times more slowly.
     """
-    split = pc.split_pattern_regex(pc.utf8_lower(as_strings(texts)), r"[^\pL\pM\pN]+")
-    tokens, rows = pc.list_flatten(split), pc.list_parent_indices(split)
+    # The pattern is slow, so it splits each distinct piece only once.
+    pieces = pc.ascii_split_whitespace(pc.utf8_lower(as_strings(texts)))
+    distinct = pieces.flatten().dictionary_encode()
+    split = pc.split_pattern_regex(distinct.dictionary, r"[^\pL\pM\pN]+").take(distinct.indices)
+    tokens, rows = split.flatten(), pc.list_parent_indices(pieces).take(pc.list_parent_indices(split))
     is_word = pc.not_equal(tokens, "")
     words, rows = tokens.filter(is_word).dictionary_encode(), rows.filter(is_word).to_numpy()
     codes = np.array([zlib.crc32(word.encode()) for word in words.dictionary.to_pylist()], np.int64)
