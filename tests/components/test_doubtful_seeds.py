@@ -102,6 +102,7 @@ def test_a_seed_in_a_few_alike_documents_does_not_take_half_of_another_topic():
     texts = with_word(texts, "zebra", range(0, 150, 6))
     assert size_of_zoo(texts) <= 60
     assert size_of_zoo(texts, bindings=["RareTopics.claimed = 9.0"]) > 90
+    assert size_of_zoo(texts, bindings=["RareTopics.plenty = 25.0"]) > 90
     assert size_of_zoo(texts, unseeded=0) > 90, "the user vouches for the topic"
 
 

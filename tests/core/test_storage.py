@@ -56,7 +56,7 @@ def test_a_changed_manifest_is_refused(saved, old, new, message):
 
 @pytest.mark.parametrize("name", ["MyPosterior", "os.system"])
 def test_names_resolve_only_through_the_registry(saved, name):
-    edit(saved, '"ContextPosterior"', f'"{name}"')
+    edit(saved, '"TemperedPosterior"', f'"{name}"')
     manifest = json.loads((saved / "model.json").read_text())
     del manifest["sha256"]
     manifest["sha256"] = storage._digest(manifest, (saved / "weights.safetensors").read_bytes())

@@ -31,8 +31,8 @@ class RareTopics:
       the median topic would show with so many.
     - One with few by `of_median`, whose seeds are under `gathered` times as dense in what it wins as in
       the rest.
-    - One with few that adopted documents which other topics' seeds claim: over the share `claimed` of them,
-      and over its recall relative to the median topic's.
+    - One with few, and under `plenty`, that adopted documents which other topics' seeds claim: over the share
+      `claimed` of them, and over its recall relative to the median topic's.
 
     If all topics are vouched for, the last two also need a likeness under `alike`.
     `of_median = 0` lifts every limit.
@@ -49,6 +49,7 @@ class RareTopics:
         growth: PositiveFloat = 2.0,
         alike: float = 3.0,
         claimed: PositiveFloat = 0.25,
+        plenty: PositiveFloat = 60.0,
         gathered: NonNegativeFloat = 1.5,
     ) -> None:
         self.enough = enough
@@ -60,6 +61,7 @@ class RareTopics:
         self.growth = growth
         self.alike = alike
         self.claimed = claimed
+        self.plenty = plenty
         self.gathered = gathered
 
     def limits(self, seeds: SeedEvidence) -> Limits:
@@ -80,6 +82,7 @@ class RareTopics:
             return {}
         recall = seeds.recall(beliefs)[: len(holders)]
         is_claimed = claimed_shares(seeds, context) > (recall / recall.quantile(0.5)).clamp_min(self.claimed)
+        is_claimed &= holders < self.plenty  # a close neighbour claims a real topic's documents too
         return self._held(seeds, suspects & (is_claimed | (seed_lifts(seeds, context) < self.gathered)))
 
     def vouched(self, seeds: SeedEvidence, context: Tensor) -> list[int]:
