@@ -77,7 +77,7 @@ def fits(data: Path) -> None:
 def _race(counted: Counted) -> None:
     """Times are medians of alternating rounds. Our F1 is the median, and a peer's is its best."""
     presence = sparse.csr_matrix(counted.matrix[counted.filled] > 0, dtype=int)
-    # keyATM does better with each word counted once. Else a few posts that repeat a word take whole topics.
+    # keyATM does better with each word counted once. With repeats, some topics end up nearly empty.
     corpus = topica.Corpus.from_documents([list(dict.fromkeys(tokens)) for tokens in counted.tokens])
     runs: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
