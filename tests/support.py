@@ -106,6 +106,8 @@ def make_problem(counts, seeds, **others):
 def estimator_for(config, **parameters):
     """A quick model with three topics, and the further inputs that its config is made for."""
     topics = {"unseeded": 3} if config in SEEDLESS else {"seeds": SEEDS}
+    if config == "prodlda":
+        topics["random_state"] = 2  # without seeds, one start in five or so mixes two themes
     inputs = {
         **({"word_vectors": VECTORS} if config == "word-vectors" else {}),
         **({"links": LINKS} if config in ("rtm", "ec-rtm", "linked") else {}),
