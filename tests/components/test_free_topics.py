@@ -88,6 +88,11 @@ def test_copies_of_a_message_do_not_capture_a_topic(ending):
     assert len(answers.fit.training_rows) <= 303
 
 
+def test_a_corpus_that_is_there_three_times_gives_the_same_answer():
+    once, thrice = (SeededTopicModel(SEEDS, config="seed-em").fit(TEXTS * copies) for copies in (1, 3))
+    assert_array_equal(once.transform(TEXTS), thrice.transform(TEXTS))
+
+
 @given(st.lists(st.lists(st.integers(0, 2), min_size=3, max_size=3), min_size=1), st.randoms())
 def test_copies_are_few_and_documents_come_in_one_order(rows, random):
     def chosen(rows):

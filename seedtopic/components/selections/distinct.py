@@ -18,6 +18,7 @@ _NEARLY_ALL = 0.9
 class DistinctDocuments(Selection):
     """At most `kept` of each set of copies, in an order that follows from the words and not from the rows.
 
+    Only one is kept if half of the corpus is copies, and `plenty` documents differ.
     A form letter counts as copies too. That is a set of at least `fewest` documents, and the `share` of the
     corpus, which all hold the same `form_words` words or more. Those must be `form_share` of each document.
     """
@@ -29,6 +30,7 @@ class DistinctDocuments(Selection):
         form_words: PositiveInt = 6,
         form_share: Share = 0.75,
         kept: PositiveInt = 3,
+        plenty: PositiveInt = 500,
     ) -> None:
         super().__init__()
         self.share = share
@@ -36,12 +38,16 @@ class DistinctDocuments(Selection):
         self.form_words = form_words
         self.form_share = form_share
         self.kept = kept
+        self.plenty = plenty
 
     def forward(self, counts: sparse.csr_array) -> NDArray[np.intp]:
         many = max(self.fewest, self.share * counts.shape[0])
         whole, size, sketch = _fingerprints(counts, spread_of(counts) >= many)
         rows = np.argsort(whole, kind="stable")
-        rows = rows[_places(whole[rows]) < self.kept]
+        places = _places(whole[rows])
+        # Copies of most documents would pass for further evidence of their rare words.
+        is_repeated = self.plenty <= np.count_nonzero(places == 0) <= len(rows) / 2
+        rows = rows[places < (1 if is_repeated else self.kept)]
         is_kept = np.ones(len(rows), bool)
         if forms := self._forms(counts, rows, sketch[rows], _LEAST_SKETCHED * many):
             used = np.unique(np.concatenate(forms))
