@@ -16,6 +16,7 @@ import torch
 from numpy.typing import NDArray
 
 from seedtopic.core.assignments import Assignments, assign, passage_table
+from seedtopic.core.collector import rare_collections
 from seedtopic.core.config import OPTIONS, Config
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.files.publishing import publishing
@@ -359,6 +360,7 @@ class TopicModel:
         given = {"seeds": self.seeds, "labels": labels, **side}
         with (
             limited_threads(self.threads),
+            rare_collections(),
             prepared(config, Path(documents), folder, given, reading, **options) as work,
         ):
             dataset, rows, dev, *_ = work.material
@@ -389,7 +391,7 @@ class TopicModel:
         fitted, predictor, place = self._require_fitted(), Predictor(keep, per_passage), Path(out)
         reading = {"preferred": self.named_columns_, "leave_out": [place], **reading, "keep": keep}
         task = fitted, predictor, Path(documents), reading, place
-        with limited_threads(self.threads):
+        with limited_threads(self.threads), rare_collections():
             if cluster is None:
                 summary = predict_here(*task, overwrite=overwrite)
             else:

@@ -82,9 +82,9 @@ def _imports_hidden_from_the_collector(arguments: Namespace) -> Iterator[ModuleT
     Its million objects would otherwise be walked again and again: while it loads, while a file is read, and
     for half a second at exit.
     """
-    thresholds = gc.get_threshold()
     gc.disable()
     try:
+        from seedtopic.core.collector import rare_collections
         from seedtopic.registry import load_plugin
 
         module = "checking" if arguments.command == "check" else "commands"
@@ -93,12 +93,10 @@ def _imports_hidden_from_the_collector(arguments: Namespace) -> Iterator[ModuleT
             load_plugin(plugin)
         gc.freeze()
         atexit.register(gc.freeze)
-        # Each full collection also walks the lists of all documents, which would make a large fit quadratic.
-        gc.set_threshold(2000, 10, 1000)
         gc.enable()
-        yield commands
+        with rare_collections():
+            yield commands
     finally:
-        gc.set_threshold(*thresholds)
         gc.unfreeze()
         gc.enable()
 
