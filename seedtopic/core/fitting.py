@@ -107,7 +107,7 @@ def fit(
         chosen = sample_counted(counts, chosen, limits, seeds, config.random_state)
     chosen = with_labelled(chosen, owners, labelled) if labelled else chosen
     vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
-    if labelled:  # the correction reads them
+    if labelled and corpus.texts is None:  # the correction reads them
         corpus = replace(corpus, texts=list(map(counts.source.text, chosen)))
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
     logger.info(

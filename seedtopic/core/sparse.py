@@ -150,6 +150,10 @@ class SparseMatrix:
     def row_sums(self) -> Tensor:
         return (_RowSums.apply if self.values.requires_grad else _row_sums)(self.pattern, self.values)
 
+    def mean_row(self) -> Tensor:
+        """As a column."""
+        return self.T.row_sums()[:, None] / self.shape[0]
+
     def by_row(self, vector: Tensor) -> Tensor:
         """For each non-zero, the entry of `vector` for its row."""
         return vector.index_select(0, self.pattern.rows)

@@ -60,14 +60,14 @@ def new_themes(evidence: Evidence, words: int, smallest: float) -> dict[str, lis
 def respellings(evidence: Evidence) -> list[list[str]]:
     """For each seeded topic, what its missing seeds seem to mean: the nearest word that is used in it."""
     fitted, positions = evidence.fitted, evidence.assignments.positions()
-    vocabulary, found = fitted.vocabulary, []
+    vocabulary, spread, found = fitted.vocabulary, spread_of(evidence.matrix), []
     is_free = np.ones(len(vocabulary), bool)
     is_free[fitted.seed_words] = False
     for topic, seeds in enumerate(fitted.seeds.topics.values()):
         missing = [seed.term for seed in seeds if seed.weight > 0 and vocabulary.find(seed.term) is None]
         words = []
         if missing:
-            is_own = spread_of(evidence.matrix[positions == topic]) > _MOSTLY * spread_of(evidence.matrix)
+            is_own = spread_of(evidence.matrix[positions == topic]) > _MOSTLY * spread
             words = [vocabulary.words[word] for word in np.flatnonzero(is_own & is_free)]
         found.append([word for term in missing for word in near_matches(term, words)[:1]])
     return found

@@ -104,10 +104,12 @@ class KernelCorrection(Correction):
         all_spellings = spellings_of(problem.words, corpus.device)
         runs, spellings = all_spellings.take(words).compact()
 
-        # Between them, a long document's passages resemble any text, so its label would move them all.
-        centred = 0.0 if problem.owners is None else self.centred
-        usual_wording = centred * _mean_row(self.by_wording.features(_some(corpus.texts or [])))[buckets]
-        usual_spelling = centred * (all_spellings.T @ _mean_row(corpus.tfidf))[runs]
+        usual_wording, usual_spelling = (tfidf.values.new_zeros(len(used), 1) for used in (buckets, runs))
+        if problem.owners is not None:
+            # Between them, a long document's passages resemble any text, so its label would move them all.
+            some_wordings = self.by_wording.features(_some(corpus.texts or []))
+            usual_wording = self.centred * some_wordings.mean_row()[buckets]
+            usual_spelling = self.centred * (all_spellings.T @ corpus.tfidf.mean_row())[runs]
 
         def weights_for(table: Tensor) -> tuple[Tensor, Tensor, Tensor]:
             total = table.sum(0)
@@ -165,10 +167,6 @@ class KernelCorrection(Correction):
 
 def _some(texts: Sequence[str]) -> Sequence[str]:
     return texts[:: 1 + len(texts) // _USUAL_TEXTS]
-
-
-def _mean_row(matrix: SparseMatrix) -> Tensor:
-    return matrix.T.row_sums()[:, None] / matrix.shape[0]
 
 
 def spellings_of(words: Sequence[str], device: torch.device) -> SparseMatrix:

@@ -32,6 +32,11 @@ class SeedEvidence:
         return self.problem.corpus.tfidf_apart(self.problem.seeds.any(1))[1]
 
     @cached_property
+    def mean_rest(self) -> Tensor:
+        """Words x 1"""
+        return self.rest.mean_row()
+
+    @cached_property
     def presence(self) -> SparseMatrix:
         return self.tfidf.with_values(torch.ones_like(self.tfidf.values))
 
@@ -69,7 +74,7 @@ class SeedEvidence:
         It sums the dot products of all pairs, less the corpus's mean. Random documents give about 0.
         """
         rest, holds, size = self.rest, self.holds[:, : self.problem.seeded_topics], len(self.holds)
-        mean = rest.T.row_sums()[:, None] / size
+        mean = self.mean_rest
         squares = rest.with_values(rest.values.square()).row_sums()[:, None] - 2 * (rest @ mean)
         squares += mean.square().sum()
         number = self.holders * (self.holders - 1)
@@ -96,11 +101,15 @@ class SeedEvidence:
         """The share of each topic's documents that hold its seeds, drawn a little towards a third."""
         return ((beliefs * self.holds).sum(0) + 1) / (beliefs.sum(0) + 3)
 
+    def won(self, context: Tensor) -> Tensor:
+        """Documents x seeded topics: 1 for the best of all topics, if that is a seeded one."""
+        return one_hot(context.argmax(1), context.shape[1])[:, : self.problem.seeded_topics]
+
     def agreement(self, context: Tensor) -> tuple[Tensor, Tensor]:
         """For each seeded topic: those of its sole holders that seedless logits also give to it, and all."""
         seeded = self.problem.seeded_topics
         holds = self.holds[:, :seeded] * (self.holds.sum(1, keepdim=True) == 1)
-        return (holds * one_hot(context[:, :seeded].argmax(1), seeded)).sum(0), holds.sum(0)
+        return (holds * self.won(context[:, :seeded])).sum(0), holds.sum(0)
 
     def absence(self, recall: Tensor) -> Tensor:
         """For each topic, the log chance that one of its documents lacks its seeds."""

@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat
 from torch import Tensor
-from torch.nn.functional import one_hot
 
 from seedtopic.components.refinements.evidence import SeedEvidence
 from seedtopic.registry import register
@@ -122,7 +121,7 @@ def tighter(first: Limits, second: Limits) -> Limits:
 def seed_lifts(seeds: SeedEvidence, context: Tensor) -> Tensor:
     """How much denser each topic's seeds are in the documents that it wins without them than in the rest."""
     seeded = seeds.problem.seeded_topics
-    won = one_hot(context.argmax(1), context.shape[1])[:, :seeded]
+    won = seeds.won(context)
     inside, share = (won * seeds.holds[:, :seeded]).sum(0), (won * seeds.exposure).mean(0)
     return inside * (1 - share) / ((seeds.holders - inside) * share).clamp_min(1e-9)
 
@@ -135,7 +134,7 @@ def claimed_shares(seeds: SeedEvidence, context: Tensor) -> Tensor:
     """
     seeded, weights = seeds.problem.seeded_topics, seeds.problem.weights
     holds, exposure = seeds.holds[:, :seeded], seeds.exposure
-    won = one_hot(context.argmax(1), context.shape[1])[:, :seeded]
+    won = seeds.won(context)
     members = won * (1.0 if weights is None else weights[:, None])
     rates = ((members * holds).sum(0) + 1) / (exposure.T @ members + 3)
     hosts = context[:, :seeded].masked_fill(won > 0, -torch.inf).argmax(1, keepdim=True)

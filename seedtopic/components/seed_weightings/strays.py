@@ -73,7 +73,7 @@ def profiles(seeds: SeedEvidence, weights: Tensor) -> Tensor:
     """For each column of seed weights, how the other words of their documents depart from the corpus's."""
     corpus = seeds.problem.corpus
     members = seeds.presence @ (weights / (corpus.document_frequency[:, None] + _FEW_HOLDERS))
-    mean = seeds.rest.T.row_sums()[:, None] / len(corpus)
+    mean = seeds.mean_rest
     return (seeds.rest.T @ members - mean * members.sum(0)) / (mean + _RARE_WORD).sqrt()
 
 
