@@ -16,7 +16,7 @@ from seedtopic.core.kept import Keep, beside, kept_columns, without_texts
 from seedtopic.core.passages import Passages
 from seedtopic.core.scoring import Status, score, score_passages
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.core.text.strings import Strings, as_strings
 
 __all__ = ["Assignments", "Status", "assign", "assign_passages", "passage_table"]
 _TABLE_CELLS = 2_000_000
@@ -100,7 +100,7 @@ class Assignments:
             return pa.array(values.astype(np.float64).round(6), mask=unsorted)
 
         return {
-            "id": as_strings(list(map(str, ids[rows]))),
+            "id": as_strings(ids[rows] if isinstance(ids, Strings) else list(map(str, ids[rows]))),
             "topic": as_strings(self.topic_names).take(pa.array(probabilities.argmax(axis=1), mask=unsorted)),
             "confidence": shares(probabilities.max(axis=1)),
             "status": as_strings([status.label for status in Status]).take(self.status[rows]),

@@ -11,6 +11,7 @@ from seedtopic.core.text.inputs import Input, column_words, one_each
 from seedtopic.core.text.languages import likeliest_language
 from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.strings import taken
 from seedtopic.errors import SeedTopicError, quoted
 
 _Made = TypeVar("_Made")
@@ -58,7 +59,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.source)
 
-    def column(self, name: str, purpose: str = "You asked for") -> list[Any]:
+    def column(self, name: str, purpose: str = "You asked for") -> Sequence[Any]:
         """Letter case is ignored. `purpose` starts the message if there is no such column."""
         if (known := find_name(name, self.columns)) is None:
             raise SeedTopicError(
@@ -102,18 +103,18 @@ class Dataset:
         """These rows, with whatever has been counted of them."""
         if rows is None:
             return self
-        taken = Dataset(
+        some = Dataset(
             self.source.take(rows),
-            None if self.ids is None else (self.ids[row] for row in rows),
-            {name: [cells[row] for row in rows] for name, cells in self.columns.items()},
+            None if self.ids is None else taken(self.ids, rows),
+            {name: taken(cells, rows) for name, cells in self.columns.items()},
         )
-        taken.named_columns = self.named_columns
-        taken._counts = {rules: counts.take(rows) for rules, counts in self._counts.items()}
+        some.named_columns = self.named_columns
+        some._counts = {rules: counts.take(rows) for rules, counts in self._counts.items()}
         if self._latest is not None:
             rules, patterns, counts = self._latest
             is_unchanged = counts is self._counts[rules]
-            taken._latest = rules, patterns, taken._counts[rules] if is_unchanged else counts.take(rows)
-        return taken
+            some._latest = rules, patterns, some._counts[rules] if is_unchanged else counts.take(rows)
+        return some
 
     def with_ids(self, ids: Iterable[object] | None) -> "Dataset":
         """The same documents under these ids, if any are given. The two share their counts."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import compress
 
 from seedtopic.core.seeds import Seed, Seeds
-from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning, spread_of
+from seedtopic.core.text.counting import Counts, spread_of
+from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning
 
 # A phrase of this many words is a sentence, unless this many documents hold it word for word.
 _SENTENCE_WORDS = 5

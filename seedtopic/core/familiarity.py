@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from seedtopic.core.remembering import while_both_live
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning, spread_of
+from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning
 from seedtopic.errors import warn
 
 _FEWEST_TELLING_WORDS = 20
@@ -24,7 +24,7 @@ class Familiarity:
 
     @classmethod
     def of(cls, training: Counts, vocabulary: Vocabulary, enough: float) -> "Familiarity":
-        spread, meaningful = spread_of(training.matrix), carries_meaning(training.words, training.rules)
+        spread, meaningful = training.spread, carries_meaning(training.words, training.rules)
         is_known = meaningful & (vocabulary.columns_of(training) >= 0)
         # Without the document at hand, the rarest words would not have entered the vocabulary.
         is_known &= spread > spread[is_known & (spread > 0)].min(initial=len(training))

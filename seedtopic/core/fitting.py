@@ -108,7 +108,7 @@ def fit(
     chosen = with_labelled(chosen, owners, labelled) if labelled else chosen
     vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
     if labelled and corpus.texts is None:  # the correction reads them
-        corpus = replace(corpus, texts=list(map(counts.source.text, chosen)))
+        corpus = replace(corpus, texts=list(counts.source.texts(chosen)))
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
     logger.info(
         "Fitting %s %s with %s distinct words on %s",
@@ -218,7 +218,7 @@ def _training_corpus(
     matrix = vocabulary.align(training)
     if len(filled := np.flatnonzero(np.diff(matrix.indptr))) < len(rows):
         rows, matrix = rows[filled], matrix[filled]
-    texts = list(map(counts.source.text, rows)) if "texts" in recipe.model.uses else None
+    texts = list(counts.source.texts(rows)) if "texts" in recipe.model.uses else None
     enough = recipe.enough_known
     familiarity = None if enough is None else Familiarity.of(training, vocabulary, enough)
     return vocabulary, Corpus(SparseMatrix.from_scipy(matrix, device), texts), rows, familiarity

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.names import find_name, name_key
-from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.core.text.strings import as_strings
 
 Keep = Sequence[str]
 """The names of columns, or "all"."""

@@ -86,7 +86,7 @@ class KnownLabels:
 
     def among(self, dataset: Dataset) -> Recognised:
         """Where copies have different labels, the id decides. Only its id marks an empty document."""
-        digests = map(text_digest, map(dataset.source.text, range(len(dataset) if self._by_digest else 0)))
+        digests = map(text_digest, dataset.source.texts() if self._by_digest else ())
         found = {row: digest for row, digest in enumerate(digests) if digest in self._by_digest}
         ids = id_texts(dataset) if found else []
         with_original = {digest for row, digest in found.items() if ids[row] in self._by_digest[digest]}

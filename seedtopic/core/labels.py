@@ -4,7 +4,7 @@ import ast
 import json
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
@@ -61,7 +61,7 @@ def _is_collection(cell: object) -> bool:
     return isinstance(cell, Collection) and not isinstance(cell, str | bytes)
 
 
-def _as_texts(cells: list[Any]) -> list[str]:
+def _as_texts(cells: Sequence[Any]) -> list[str]:
     return pa.array(cells, from_pandas=True).cast(pa.string()).fill_null("").to_pylist()
 
 

@@ -13,7 +13,8 @@ from seedtopic.core.kinds import PassageSplitter
 from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import as_strings, blank_markup
+from seedtopic.core.text.strings import as_strings
+from seedtopic.core.text.tokenizer import blank_markup
 from seedtopic.errors import SeedTopicError
 from seedtopic.registry import to_spec
 
@@ -132,5 +133,5 @@ def _readable(source: Input, rows: Rows, rules: TextRules) -> Iterator[str | Seq
         yield from (tokens if hasattr(tokens, "__len__") else [] for tokens in source.take(rows).documents)
         return
     for start in range(0, len(rows), _READ_DOCUMENTS):
-        texts = as_strings(list(map(source.text, rows[start : start + _READ_DOCUMENTS])))
+        texts = as_strings(list(source.texts(rows[start : start + _READ_DOCUMENTS])))
         yield from texts.to_pylist() if rules.tokens == "whitespace" else blank_markup(texts)

@@ -9,7 +9,6 @@ import math
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import length_hint
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.patterns import find_patterns
 from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.strings import lengths_of
 from seedtopic.core.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Limits(NamedTuple):
 
 def size_of(documents: Sequence[object]) -> tuple[int, int]:
     """Their number, and their characters or tokens."""
-    return len(documents), sum(map(length_hint, documents))
+    return len(documents), int(lengths_of(documents).sum())
 
 
 def needs_sample(dataset: Dataset, limits: Limits) -> bool:
@@ -147,8 +147,7 @@ def _seeds_in(counts: Counts, seeds: Seeds) -> sparse.csr_array:
 
 def _numbers_and_lengths(source: Input, random_state: int) -> tuple[NDArray[np.uint64], NDArray[np.int64]]:
     """Python's own hash differs between processes."""
-    texts = (source.text(row).encode(errors="replace") for row in range(len(source)))
-    lengths = np.fromiter(map(length_hint, source.documents), np.int64, len(source))
+    texts, lengths = source.encoded(), lengths_of(source.documents)
     numbers = (np.fromiter(map(zlib.crc32, texts), np.int64, len(source)) | lengths << 32).view(np.uint64)
     for odd in np.random.default_rng(random_state).integers(2**64, size=3, dtype=np.uint64) | 1:
         numbers *= odd  # each step maps different numbers to different ones

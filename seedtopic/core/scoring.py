@@ -173,7 +173,7 @@ def _batches(fit: Fit, dataset: Dataset, wanted: Flags | None = None) -> Iterato
 
 def _each_alone(fit: Fit, batch: _Batch) -> Table:
     """The model's probabilities. They are 0 for a text without a known word."""
-    alone = doubted(fit.proportions(batch.matrix, map(batch.source.text, batch.rows)), batch.trust)
+    alone = doubted(fit.proportions(batch.matrix, batch.source.texts(batch.rows)), batch.trust)
     alone[np.diff(batch.matrix.indptr) == 0] = 0
     return alone
 

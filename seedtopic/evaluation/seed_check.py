@@ -15,7 +15,7 @@ from seedtopic.core.text.counting import Counts
 from seedtopic.core.text.literals import EXACT, Literals, is_exact, is_literal
 from seedtopic.core.text.patterns import Matcher, Patterns, find_patterns
 from seedtopic.core.text.stop_lists import stop_words
-from seedtopic.core.text.vocabulary import Vocabulary, spread_of
+from seedtopic.core.text.vocabulary import Vocabulary
 
 _FEWEST_TELLING_DOCUMENTS = 4
 
@@ -97,10 +97,6 @@ class _Checker:
     seeds: Seeds
 
     @cached_property
-    def spread(self) -> NDArray[np.intp]:
-        return spread_of(self.counts.matrix)
-
-    @cached_property
     def matcher(self) -> Matcher:
         return Matcher(self.counts.words, self.counts.rules)
 
@@ -147,7 +143,7 @@ class _Checker:
             return Literals([seed.term], rules).forms(self.counts.source) if "*" in seed.term else []
         forms = {token: self.forms[len(spelling) == 1][token] for token in spelling}
         found = {at for token, some in forms.items() if [words[at] for at in some] != [token] for at in some}
-        ranked = (words[at] for at in sorted(found, key=lambda at: (-self.spread[at], at)))
+        ranked = (words[at] for at in sorted(found, key=lambda at: (-self.counts.spread[at], at)))
         return [word for word in ranked if "*" not in word and " " not in word and word != seed.term]
 
     def _why_missing(self, seed: Seed, spelling: Sequence[str]) -> tuple[str, list[str]]:

@@ -10,8 +10,8 @@ from scipy.special import entr
 from seedtopic.core.names import name_key
 from seedtopic.core.seeds import near_matches
 from seedtopic.core.sparse import membership
-from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.vocabulary import Preprocessing, spread_of
+from seedtopic.core.text.counting import Counts, spread_of
+from seedtopic.core.text.vocabulary import Preprocessing
 from seedtopic.errors import SeedTopicError, quoted, warn
 from seedtopic.evaluation.evidence import Evidence
 

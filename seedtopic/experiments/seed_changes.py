@@ -4,7 +4,7 @@ import numpy as np
 
 from seedtopic.core.seeds import Seeds
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.vocabulary import Vocabulary, spread_of
+from seedtopic.core.text.vocabulary import Vocabulary
 from seedtopic.errors import SeedTopicError
 
 
@@ -31,7 +31,7 @@ def with_wrong_seeds(seeds: Seeds, count: int, random_state: int) -> Seeds:
 def usable_topics(seeds: Seeds, counts: Counts) -> Seeds:
     """Leave out the topics none of whose seeds these documents have."""
     present = Vocabulary(
-        [counts.words[word] for word in np.flatnonzero(spread_of(counts.matrix))], counts.rules
+        [counts.words[word] for word in np.flatnonzero(counts.spread).tolist()], counts.rules
     )
     if not (topics := {name: own for name, own in seeds.topics.items() if seeds.located(name, present)}):
         raise SeedTopicError("No document contains any of the seeds. Use seeds in the documents' own words.")

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -18,6 +18,7 @@ from seedtopic.core.kinds import Correction
 from seedtopic.core.runtime import limited_threads
 from seedtopic.core.sampling import Rows
 from seedtopic.core.text.inputs import require_length
+from seedtopic.core.text.strings import Strings
 
 _Item = TypeVar("_Item")
 Result = TypeVar("Result")
@@ -63,7 +64,7 @@ def as_batches(pieces: Iterable[Documents], first: int = 0) -> Iterator[Batch]:
     for documents in pieces:
         # An overlong text fills a batch, and so is its last.
         require_length(len(documents.texts[-1]), first + len(documents.ids))
-        yield Batch(first, documents)
+        yield Batch(first, replace(documents, ids=Strings(documents.ids), texts=Strings(documents.texts)))
         first += len(documents.ids)
 
 

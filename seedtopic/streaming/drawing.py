@@ -86,14 +86,19 @@ class _Sample:
         self._documents += len(lots.lengths)
         self._characters += int(lots.lengths.sum())
         if not self._search.limits.allow(2 * self._documents, 2 * self._characters):
-            self.winners()
+            self._drop_losers()
 
     def winners(self) -> tuple[Lots, Picked]:
+        self._drop_losers()
+        return self._lots[0], Picked.joined(self._picked)
+
+    def _drop_losers(self) -> None:
         lots = Lots.joined(self._lots)
         rows, self._search.highest = lots.winners(self._search.limits, self._search.highest)
-        self._lots, self._picked = [lots.take(rows)], [Picked.joined(self._picked).take(rows)]
+        starts = np.cumsum([0, *(len(part.places) for part in self._picked[:-1])])
+        by_part = zip(self._picked, starts, np.split(rows, np.searchsorted(rows, starts[1:])), strict=True)
+        self._lots, self._picked = [lots.take(rows)], [part.take(own - start) for part, start, own in by_part]
         self._documents = self._characters = 0
-        return self._lots[0], self._picked[0]
 
 
 def sampled(

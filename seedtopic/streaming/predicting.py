@@ -13,7 +13,7 @@ from seedtopic.core.files.publishing import require_writable
 from seedtopic.core.files.tables import write_tables, writer_for
 from seedtopic.core.files.workbook_writer import checked_first, write_workbook
 from seedtopic.core.fitted import Fit
-from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.core.text.strings import as_strings
 from seedtopic.streaming.batches import as_batches, side_by_side
 from seedtopic.streaming.sorting import Predictor, Summary
 

@@ -73,7 +73,7 @@ class LocalSource:
     def _again(self) -> Iterator[Batch]:
         """The last batch has every column, also one that turned up late."""
         for batch in self._spool:
-            batch.dataset.columns = padded(batch.documents, self._columns).columns
+            batch.dataset.columns = dict(padded(batch.documents, self._columns).columns)
             yield batch
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seedtopic.core.dataset import Dataset
-from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.core.text.strings import as_strings
 
 _CHUNK_ROWS = 2000
 _MOST_TERMS, _LONGEST_TERM = 12, 200

@@ -18,7 +18,8 @@ from seedtopic.components.taggers.shares import ShareTagger
 from seedtopic.core.kinds import Shares
 from seedtopic.core.problem import Shape
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import as_strings, blank_markup, without_markup
+from seedtopic.core.text.strings import as_strings
+from seedtopic.core.text.tokenizer import blank_markup, without_markup
 from support import as_sparse, make_problem
 
 

@@ -13,6 +13,7 @@ from seedtopic.core.text import counting, tokenizer
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.patterns import find_patterns
 from seedtopic.core.text.rules import TextRules
+from seedtopic.core.text.strings import as_strings
 from seedtopic.core.text.vocabulary import Preprocessing, Vocabulary
 
 
@@ -75,7 +76,7 @@ def test_tokens_match_scikit_learn(texts):
 @pytest.mark.parametrize("times", [1, 100], ids=["few", "many"])
 def test_numbers_and_single_letters_are_no_words(times):
     words, others = ["ab", "b2", "税", "c++", "2nds", "A"], ["", "42", "3rd", "é", "_a_", "½"]
-    found = tokenizer.is_word(tokenizer.as_strings((words + others) * times))
+    found = tokenizer.is_word(as_strings((words + others) * times))
     assert found.tolist() == ([True] * 6 + [False] * 6) * times
 
 
@@ -190,7 +191,7 @@ def test_white_space_rules_keep_each_piece_whole():
     counts = count_words(
         ["ENTITY/AI ENTITY/Ai\u00a0Well-Known <b>"], {}, rules=TextRules(tokens="whitespace")
     )
-    assert counts.words == ["<b>", "ENTITY/AI", "ENTITY/Ai", "well-known"]
+    assert list(counts.words) == ["<b>", "ENTITY/AI", "ENTITY/Ai", "well-known"]
 
 
 def test_words_are_looked_up_once_and_nothing_is_kept_alive():

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from seedtopic.core.corpus import tfidf
 from seedtopic.core.sparse import SparseMatrix
-from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.core.text.strings import as_strings
 
 _BUCKETS = 2**19
 _MIXER = 1_000_003

@@ -5,8 +5,8 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from seedtopic.core.kinds import Beliefs, Reseeding
 from seedtopic.core.labelled import Labelled, topic_flags
 from seedtopic.core.seeds import Revision, Seeds
-from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning, spread_of
+from seedtopic.core.text.counting import Counts, spread_of
+from seedtopic.core.text.vocabulary import Vocabulary, carries_meaning
 from seedtopic.registry import register
 from seedtopic.registry.arguments import Share
 
@@ -90,9 +90,9 @@ class SeedsByEvidence(Reseeding):
         self, counts: Counts, own_counts: Counts, is_member: NDArray[np.bool_], is_free: NDArray[np.bool_]
     ) -> list[str]:
         """Scored by (holders * log lift) ^ 2, times their share of the labelled holders."""
-        holders, spread = spread_of(own_counts.matrix[is_member]), spread_of(counts.matrix)
+        holders, spread = spread_of(own_counts.matrix[is_member]), counts.spread
         lift = holders / max(is_member.sum(), 1) * len(counts) / spread.clip(1)
-        purity = holders / spread_of(own_counts.matrix).clip(1)
+        purity = holders / own_counts.spread.clip(1)
         # A word that only these documents hold would bring no others.
         reach = 1 - holders / (spread + 1)
         scores = is_free * (holders * np.log(lift.clip(1))) ** 2 * purity * reach

@@ -4,7 +4,7 @@ from pydantic import PositiveInt
 from scipy import sparse
 
 from seedtopic.core.kinds import Selection
-from seedtopic.core.text.vocabulary import spread_of
+from seedtopic.core.text.counting import spread_of
 from seedtopic.registry import register
 from seedtopic.registry.arguments import Share
 

@@ -1,7 +1,8 @@
 """Match the column names that a user asks for with those in a file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from seedtopic.core.names import name_key
@@ -101,15 +102,20 @@ def select(rows: Iterable[Sequence[str]], header: Sequence[str], columns: Sequen
     by_position = any(c.role == "id" and at is None for c, at in zip(columns, positions, strict=True))
     blank = [None if at is None else "" for at in positions]
     names = distinct_names(header) if columns[-1] is WHOLE_ROW else []
-    waiting = 0
+    chosen, waiting = _chooser(positions), 0
     for row in rows:
         if row and (row[0].strip() or any(map(str.strip, row))):
             if waiting:
                 yield from [blank] * waiting
                 waiting = 0
-            chosen: list[Any] = [None if at is None else row[at] for at in positions]
-            if names:
-                chosen[-1] = dict(zip(names, row, strict=False))
-            yield chosen
+            yield (*chosen(row)[:-1], dict(zip(names, row, strict=False))) if names else chosen(row)
         elif by_position and (row or len(header) == 1):
             waiting += 1
+
+
+def _chooser(positions: list[int | None]) -> Callable[[Sequence[str]], Row]:
+    """It runs for every row of a corpus, so `itemgetter` does the work."""
+    if len(positions) == 1:
+        return lambda row: [None if at is None else row[at] for at in positions]
+    pick = itemgetter(*(-1 if at is None else at for at in positions))
+    return (lambda row: pick([*row, None])) if None in positions else pick

@@ -10,9 +10,10 @@ from seedtopic.core.files.columns import WHOLE_ROW, Column, Row
 from seedtopic.core.files.formats import read_rows
 from seedtopic.core.files.ids import IdCheck
 from seedtopic.core.names import name_key
+from seedtopic.core.text.strings import concatenated, taken
 from seedtopic.errors import SeedTopicError, quoted
 
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 32_768
 _BATCH_CHARACTERS = 16_000_000
 
 
@@ -20,8 +21,8 @@ _BATCH_CHARACTERS = 16_000_000
 class Documents:
     """The rows of a file, in order. `labels` and `splits` are there only when asked for."""
 
-    ids: list[str]
-    texts: list[str]
+    ids: Sequence[str]
+    texts: Sequence[str]
     labels: list[str] | None = None
     splits: list[str] | None = None
     columns: dict[str, list[str]] = field(default_factory=dict)
@@ -50,7 +51,7 @@ class Documents:
             return self
         labels = self.labels and [self.labels[row] for row in rows]
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
-        ids, texts = [self.ids[row] for row in rows], [self.texts[row] for row in rows]
+        ids, texts = taken(self.ids, rows), taken(self.texts, rows)
         return Documents(ids, texts, labels, columns=columns, named_columns=self.named_columns)
 
 
@@ -150,8 +151,8 @@ def joined(pieces: Iterable[Documents]) -> Documents:
         return list(chain.from_iterable(filter(None, lists)))
 
     return Documents(
-        cells(piece.ids for piece in pieces),
-        cells(piece.texts for piece in pieces),
+        concatenated([piece.ids for piece in pieces]),
+        concatenated([piece.texts for piece in pieces]),
         cells(piece.labels for piece in pieces) or None,
         cells(piece.splits for piece in pieces) or None,
         {name: cells(piece.columns[name] for piece in pieces) for name in names},

@@ -61,7 +61,7 @@ class IdCheck:
         """A row without an id gets its number."""
         first = self._rows_before + len(self._hashes) + 1
         filled = [str(number) if id is None else id for number, id in enumerate(ids, start=first)]
-        self._hashes.extend(map(hash, filled))
+        self._hashes.fromlist(list(map(hash, filled)))
         self._rounded = self._rounded or next(filter(_ROUNDED.fullmatch, filled[:100]), None)
         self._missing += ids.count(None)
         return filled

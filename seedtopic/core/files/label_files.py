@@ -12,7 +12,7 @@ from seedtopic.core.files.columns import Column
 from seedtopic.core.files.formats import read_rows
 from seedtopic.core.files.tables import write_table
 from seedtopic.core.labels import as_labels
-from seedtopic.core.text.tokenizer import as_strings
+from seedtopic.core.text.strings import as_strings
 from seedtopic.errors import SeedTopicError
 
 SHOWN_CHARACTERS = 16_000

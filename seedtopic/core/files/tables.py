@@ -47,9 +47,10 @@ def write_csv(tables: Iterable[pa.Table], path: Path) -> None:
 
 
 def defuse(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    risky = pc.and_not(
-        pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _PLAIN_NUMBER)
-    )
+    risky = pc.match_substring_regex(cells, _FORMULA)
+    if not pc.any(risky).as_py():
+        return cells
+    risky = pc.and_not(risky, pc.match_substring_regex(cells, _PLAIN_NUMBER))
     return pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells)
 
 

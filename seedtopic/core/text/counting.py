@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
-from operator import length_hint
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -20,7 +20,8 @@ from seedtopic.core.text.literals import Literals
 from seedtopic.core.text.occurrences import count_changes
 from seedtopic.core.text.patterns import Patterns
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import Tokens, as_strings, fold, numbered
+from seedtopic.core.text.strings import Strings, among, as_strings, lengths_of
+from seedtopic.core.text.tokenizer import Tokens, fold, numbered
 
 # Tokenizing takes several times the text's memory, so each thread takes this many characters at a time.
 _CHUNK_SIZE = 16_000_000
@@ -33,7 +34,7 @@ class Counts:
     """Documents x distinct folded words in alphabetical order, before any is filtered out."""
 
     matrix: sparse.csr_array
-    words: list[str]
+    words: Sequence[str]
     rules: TextRules
     source: Input
     tokens: Tokens | None
@@ -41,6 +42,10 @@ class Counts:
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
+
+    @functools.cached_property
+    def spread(self) -> NDArray[np.intp]:
+        return spread_of(self.matrix)
 
     def take(self, rows: Any) -> "Counts":
         if rows is None:
@@ -103,6 +108,13 @@ def count_words(source: Input, rules: TextRules) -> Counts:
     return Counts(matrix, tokens.words, rules, source, tokens)
 
 
+def spread_of(matrix: sparse.csr_array) -> NDArray[np.intp]:
+    """The number of documents that hold each word."""
+    spread = np.zeros(matrix.shape[1], np.intp)
+    np.add.at(spread, matrix.indices, 1)  # `bincount` would first copy the indices to 64 bits
+    return spread
+
+
 def rename_columns(
     matrix: sparse.csr_array, targets: NDArray[np.int32], width: int, rows: slice | None = None
 ) -> sparse.csr_array:
@@ -138,7 +150,7 @@ def _matrix_of(tokens: Tokens) -> sparse.csr_array:
 
 
 def _chunks(source: Input, threads: int) -> list[Sequence[Any]]:
-    sizes = np.fromiter(map(length_hint, source.documents), np.int64, len(source))
+    sizes = lengths_of(source.documents)
     if len(sizes):
         require_length(sizes.max(), int(sizes.argmax()) + 1)
     size = _CHUNK_SIZE // 8 if source.pretokenized else _CHUNK_SIZE
@@ -149,25 +161,27 @@ def _chunks(source: Input, threads: int) -> list[Sequence[Any]]:
     return [source.documents[start:stop] for start, stop in pairwise([0, *starts, len(source)])]
 
 
-def _numbering(word_lists: Sequence[list[str]]) -> tuple[list[str], list[NDArray[np.int32]]]:
+def _numbering(word_lists: Sequence[Sequence[str]]) -> tuple[Strings, list[NDArray[np.int32]]]:
     """All the words in alphabetical order, and the places in it of each list's words."""
     words, places = numbered(pa.concat_arrays(list(map(as_strings, word_lists))))
     return words, np.split(places, np.cumsum(list(map(len, word_lists)))[:-1])
 
 
-def _inserted(words: list[str], few: list[str]) -> tuple[list[str], NDArray[np.int32], list[int]]:
+def _inserted(words: Sequence[str], few: list[str]) -> tuple[Strings, NDArray[np.int32], NDArray[np.int32]]:
     """`_numbering` for words that are in order already, and a few more."""
-    places = {word: bisect_left(words, word) for word in sorted(few)}
-    missing = {word: at for word, at in places.items() if words[at : at + 1] != [word]}
-    merged, own = words.copy(), np.arange(len(words), dtype=np.int32)
-    for word, at in reversed(missing.items()):
-        merged.insert(at, word)
-    own += np.searchsorted(list(missing.values()), own, side="right")
-    return merged, own, [bisect_left(merged, word) for word in few]
+    missing = sorted(set(compress(few, ~among(few, words))))
+    order = np.insert(
+        np.arange(len(words)),
+        [bisect_left(words, word) for word in missing],
+        len(words) + np.arange(len(missing)),
+    )
+    merged = pa.concat_arrays([as_strings(words), as_strings(missing)]).take(order)
+    own = np.flatnonzero(order < len(words)).astype(np.int32)
+    return Strings(merged), own, pc.index_in(as_strings(few), merged).to_numpy()
 
 
 @functools.lru_cache(1)  # a model is given matrices with the same columns again and again
-def _column_numbering(columns: tuple[str, ...]) -> tuple[list[str], NDArray[np.int32]]:
+def _column_numbering(columns: tuple[str, ...]) -> tuple[Strings, NDArray[np.int32]]:
     words, [targets] = _numbering([list(map(fold, columns))])
     return words, targets
 

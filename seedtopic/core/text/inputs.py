@@ -1,6 +1,6 @@
 """The forms in which documents arrive: texts, token lists, or a matrix that is counted already."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from seedtopic.core.text.strings import Strings, taken
 from seedtopic.errors import SeedTopicError
 
 MOST_CHARACTERS = 20_000_000
@@ -27,6 +28,8 @@ class Input:
     def of(cls, documents: Any, columns: Sequence[str] | None = None) -> "Input":
         if sparse.issparse(documents):
             return cls(_checked_matrix(documents, columns), True, columns)
+        if isinstance(documents, Strings):
+            return cls(documents)
         documents = _as_list(documents)
         kinds = set(map(type, documents))
         pretokenized = any(issubclass(kind, _TOKEN_LISTS) for kind in kinds)
@@ -38,8 +41,15 @@ class Input:
         return len(self.documents) if self.columns is None else self.documents.shape[0]
 
     def take(self, rows: Any) -> "Input":
-        taken = [self.documents[row] for row in rows] if self.columns is None else self.documents[rows]
-        return Input(taken, self.pretokenized, self.columns)
+        some = taken(self.documents, rows) if self.columns is None else self.documents[rows]
+        return Input(some, self.pretokenized, self.columns)
+
+    def texts(self, rows: Any = None) -> Iterator[str]:
+        """`text` for these documents, or for all."""
+        if isinstance(self.documents, Strings):
+            yield from self.documents if rows is None else taken(self.documents, rows)
+        else:
+            yield from map(self.text, range(len(self)) if rows is None else rows)
 
     def text(self, row: int) -> str:
         """A document as text. From a matrix, that is its words in no particular order."""
@@ -51,6 +61,12 @@ class Input:
         if isinstance(document, _TOKEN_LISTS):
             return " ".join(token for token in document if isinstance(token, str))
         return document if isinstance(document, str) else ""
+
+    def encoded(self) -> Iterable[bytes]:
+        """All `texts` in UTF-8."""
+        if isinstance(self.documents, Strings):
+            return self.documents.array.cast("binary").to_pylist()
+        return (text.encode(errors="replace") for text in self.texts())
 
     def part(self, row: int, start: int, stop: int) -> str:
         """These characters of a text, or these tokens of a list."""
@@ -80,9 +96,10 @@ def column_words(vocabulary: Iterable[str] | Mapping[str, int] | None) -> list[s
     return sorted(vocabulary, key=vocabulary.__getitem__)
 
 
-def one_each(what: str, values: Iterable[Any], documents: int) -> list[Any]:
+def one_each(what: str, values: Iterable[Any], documents: int) -> Sequence[Any]:
     """A list or column with a value for each document, by position."""
-    listed = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
+    values = values.to_pylist() if hasattr(values, "to_pylist") else values
+    listed = values if isinstance(values, Strings) else list(values)
     if len(listed) != documents:
         raise SeedTopicError(f"There are {len(listed):,} {what} for {documents:,} documents. Give one each.")
     return listed

@@ -14,7 +14,8 @@ import regex
 
 from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.rules import TextRules
-from seedtopic.core.text.tokenizer import ENTITY, as_strings, split_words
+from seedtopic.core.text.strings import as_strings
+from seedtopic.core.text.tokenizer import ENTITY, split_words
 
 EXACT = "="
 """A term that starts with this keeps its letter case."""
@@ -89,7 +90,7 @@ class Literals:
         parts = (max(_NOT_PLAIN.split(_text(term)), key=len) for term in self.terms)
         expression = "|".join(map(_body, parts, map(is_exact, self.terms)))
         for start in range(0, len(source), _SCANNED_ROWS):
-            texts = [_normal(source.text(row)) for row in range(len(source))[start : start + _SCANNED_ROWS]]
+            texts = list(map(_normal, source.texts(range(len(source))[start : start + _SCANNED_ROWS])))
             found = pc.match_substring_regex(as_strings(texts), expression)
             yield from (start + row for row in pc.indices_nonzero(found).to_pylist())
 

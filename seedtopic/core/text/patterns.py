@@ -15,7 +15,8 @@ from seedtopic.core.text.languages import STEM_MARK
 from seedtopic.core.text.literals import is_literal
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.segmenters import WITHOUT_SPACES, segmenter
-from seedtopic.core.text.tokenizer import CJK_RUN, as_strings
+from seedtopic.core.text.strings import as_strings
+from seedtopic.core.text.tokenizer import CJK_RUN
 
 Patterns = Mapping[str, Sequence[str]]
 """Each term with the tokens that spell it, in which `*` stands for any letters."""

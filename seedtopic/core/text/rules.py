@@ -10,10 +10,10 @@ import pyarrow as pa
 from seedtopic.core.text import languages
 from seedtopic.core.text.segmenters import SEGMENTED, segmenter
 from seedtopic.core.text.stop_lists import first_edition_stop_words, stop_words
+from seedtopic.core.text.strings import as_strings
 from seedtopic.core.text.tokenizer import (
     Splitter,
     Tokens,
-    as_strings,
     keep_whole,
     refine,
     split_spaces,

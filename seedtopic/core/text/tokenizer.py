@@ -1,19 +1,20 @@
 """Split text into tokens.
 
-Only Arrow's split at white space sees every token. The costly rules run once for each distinct piece.
+Only the cut at white space sees every token. The costly rules run once for each distinct piece.
 """
 
 import html
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
+
+from seedtopic.core.text.strings import Strings
 
 ENTITY = "ENTITY/"
 """A piece that starts with this names an entity. It stays whole, and keeps its letter case."""
@@ -53,16 +54,7 @@ class Tokens:
 
     ids: NDArray[np.int32]
     offsets: NDArray[np.int32]
-    words: list[str]
-
-
-def as_strings(values: Sequence[Any]) -> pa.StringArray:
-    """Strings for Arrow. None and NaN are empty, and half an emoji (a lone surrogate) becomes `?`."""
-    try:
-        strings = pa.array(values, pa.string(), from_pandas=True)
-    except UnicodeEncodeError:
-        return as_strings([v.encode(errors="replace") if isinstance(v, str) else v for v in values])
-    return strings.fill_null("") if strings.null_count else strings
+    words: Sequence[str]
 
 
 def fold(word: str) -> str:
@@ -122,26 +114,40 @@ def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:
 
 
 def tokenize(texts: pa.StringArray, split: Splitter) -> Tokens:
-    return refine(pc.ascii_split_whitespace(texts), split)
+    return refine(_cut_after_spaces(texts), split, trim=True)
 
 
-def refine(pieces: pa.ListArray, split: Splitter) -> Tokens:
+def _cut_after_spaces(texts: pa.StringArray) -> pa.ListArray:
+    """Each piece keeps the white space at its end, and so stays where it is. A split would copy it."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    data, bounds = data[bounds[0] : bounds[-1]], bounds - bounds[0]
+    codes, is_start = np.frombuffer(data, np.uint8), np.empty(len(data) + 1, bool)
+    np.less_equal(codes - ord("\t"), ord("\r") - ord("\t"), out=is_start[1:])  # lower codes wrap around
+    is_start[1:] |= codes == ord(" ")
+    is_start[bounds] = True
+    starts = np.flatnonzero(is_start).astype(np.int32)
+    pieces = pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), data)
+    return pa.ListArray.from_arrays(np.searchsorted(starts, bounds).astype(np.int32), pieces)
+
+
+def refine(pieces: pa.ListArray, split: Splitter, *, trim: bool = False) -> Tokens:
     """Split each document's pieces further. The words come out in alphabetical order."""
     flat = pieces.flatten()
     encoded = (flat.fill_null("") if flat.null_count else flat).dictionary_encode()
-    inside = _split_each(encoded.dictionary, split)
+    inside = _split_each(pc.ascii_trim_whitespace(encoded.dictionary) if trim else encoded.dictionary, split)
     words, ids = numbered(inside.flatten())
     found = pa.ListArray.from_arrays(inside.offsets, ids).take(encoded.indices)
     return Tokens(found.values.to_numpy(), found.offsets.to_numpy()[pieces.offsets.to_numpy()], words)
 
 
-def numbered(tokens: pa.StringArray) -> tuple[list[str], NDArray[np.int32]]:
+def numbered(tokens: pa.StringArray) -> tuple[Strings, NDArray[np.int32]]:
     """The distinct words in alphabetical order, and each token's place among them."""
     encoded = tokens.dictionary_encode()
     order = pc.array_sort_indices(encoded.dictionary).to_numpy()
     places = np.empty(len(order), np.int32)
     places[order] = np.arange(len(order))
-    return encoded.dictionary.take(order).to_pylist(), places.take(encoded.indices.to_numpy())
+    return Strings(encoded.dictionary.take(order)), places.take(encoded.indices.to_numpy())
 
 
 def _split_each(pieces: pa.StringArray, split: Splitter) -> pa.ListArray:

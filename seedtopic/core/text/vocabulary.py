@@ -1,19 +1,23 @@
 """Choose the words that a model knows, and put counts in their order."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress, repeat
+from functools import cached_property
+from itertools import repeat
 from typing import Annotated, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from seedtopic.core.remembering import while_both_live
-from seedtopic.core.text.counting import Counts, rename_columns
+from seedtopic.core.text.counting import Counts, rename_columns, spread_of
 from seedtopic.core.text.rules import TextRules
 from seedtopic.core.text.stop_lists import stop_words
-from seedtopic.core.text.tokenizer import as_strings, fold, is_word
+from seedtopic.core.text.strings import among, as_strings
+from seedtopic.core.text.tokenizer import fold, is_word
 from seedtopic.registry import register
 
 MOST_WORDS = 2_000_000
@@ -44,7 +48,15 @@ class Vocabulary:
 
     def find_all(self, words: Sequence[str]) -> NDArray[np.int32]:
         """The position of each folded word, or -1."""
-        return np.fromiter(map(self._positions.get, self.rules.keys(words), repeat(-1)), np.int32, len(words))
+        keys = self.rules.keys(words)
+        if len(keys) < len(self) / 4:  # Arrow would hash the whole vocabulary for them
+            return np.fromiter(map(self._positions.get, keys, repeat(-1)), np.int32, len(keys))
+        known, positions = self._for_arrow
+        return positions.take(pc.index_in(as_strings(keys), known).fill_null(-1))
+
+    @cached_property
+    def _for_arrow(self) -> tuple[pa.StringArray, NDArray[np.int32]]:
+        return as_strings(list(self._positions)), np.array([*self._positions.values(), -1], np.int32)
 
     @while_both_live
     def columns_of(self, counts: Counts) -> NDArray[np.int32]:
@@ -97,43 +109,33 @@ class Preprocessing:
 
     def choose_vocabulary(self, counts: Counts, seed_terms: Collection[str]) -> Vocabulary:
         rules = counts.rules
-        words, spread = _merge_forms(counts) if rules.stem else (counts.words, spread_of(counts.matrix))
+        words, spread = _merge_forms(counts) if rules.stem else (counts.words, counts.spread)
         documents = int(np.count_nonzero(np.diff(counts.matrix.indptr)))
         fewest = self.min_documents or 1 + (documents >= 200) + (documents >= 2000)
-        stopped = {"", *stop_words(rules.language), *rules.keys(list(map(fold, self.extra_stop_words)))}
-        eligible = (
-            (spread >= fewest) & (spread <= self.max_share * documents) & ~_among(words, stopped, rules)
-        )
+        stopped = ["", *stop_words(rules.language), *rules.keys(list(map(fold, self.extra_stop_words)))]
+        keys = rules.keys(words)
+        eligible = (spread >= fewest) & (spread <= self.max_share * documents) & ~among(keys, stopped)
         if not (counts.source.pretokenized or self.whitespace):
             eligible &= is_word(as_strings(words))
 
         # The words are in alphabetical order, so ties do not depend on the form and order of the input.
         candidates = np.flatnonzero(eligible)
-        kept = _among(words, set(rules.keys(list(seed_terms))), rules) & (spread > 0)
+        kept = among(keys, rules.keys(list(seed_terms))) & (spread > 0)
         kept[candidates[np.argsort(-spread[candidates], kind="stable")[: self.max_words]]] = True
-        return Vocabulary(list(compress(words, kept.tolist())), rules)
+        return Vocabulary(as_strings(words).filter(kept).to_pylist(), rules)
 
 
 def carries_meaning(words: Sequence[str], rules: TextRules) -> NDArray[np.bool_]:
     """False for stop words, numbers and single letters."""
-    is_stop_word = np.fromiter(map(stop_words(rules.language).__contains__, words), bool, len(words))
-    return is_word(as_strings(words)) & ~is_stop_word
-
-
-def spread_of(matrix: sparse.csr_array) -> NDArray[np.intp]:
-    """The number of documents that hold each word."""
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+    return is_word(as_strings(words)) & ~among(words, list(stop_words(rules.language)))
 
 
 def _merge_forms(counts: Counts) -> tuple[list[str], NDArray[np.intp]]:
     """Each stem's most widespread form, and the spread of all its forms together."""
-    keys = counts.rules.keys(counts.words)
+    words = list(counts.words)
+    keys = counts.rules.keys(words)
     forms: dict[str, str] = {}
-    for position in np.argsort(-spread_of(counts.matrix), kind="stable").tolist():
-        forms.setdefault(keys[position], counts.words[position])
+    for position in np.argsort(-counts.spread, kind="stable").tolist():
+        forms.setdefault(keys[position], words[position])
     merged = Vocabulary(sorted(forms.values()), counts.rules)
     return merged.words, spread_of(merged.align(counts))
-
-
-def _among(words: Sequence[str], keys: Collection[str], rules: TextRules) -> NDArray[np.bool_]:
-    return np.fromiter(map(keys.__contains__, rules.keys(words)), bool, len(words))
