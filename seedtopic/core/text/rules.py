@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from seedtopic.core.text.tokenizer import (
     Tokens,
     keep_whole,
     refine,
+    split_each,
     split_spaces,
     split_words,
     tokenize,
@@ -77,7 +79,8 @@ class TextRules:
         """Texts, or lists of tokens, which are folded but not split any further."""
         try:
             if pretokenized:
-                return refine(pa.array(documents, pa.list_(pa.string()), from_pandas=True), keep_whole)
+                lists = pa.array(documents, pa.list_(pa.string()), from_pandas=True)
+                return refine(lists, partial(split_each, split=keep_whole))
             texts = as_strings(documents)
         except (pa.ArrowTypeError, pa.ArrowInvalid) as error:
             raise SeedTopicError(f"Each document must be a string or a list of strings ({error}).") from None

@@ -114,7 +114,8 @@ def is_word(tokens: pa.StringArray) -> NDArray[np.bool_]:
 
 
 def tokenize(texts: pa.StringArray, split: Splitter) -> Tokens:
-    return refine(_cut_after_spaces(texts), split, trim=True)
+    pieces = _cut_after_spaces(texts)
+    return refine(pieces, lambda distinct: split_each(pc.ascii_trim_whitespace(distinct), split))
 
 
 def _cut_after_spaces(texts: pa.StringArray) -> pa.ListArray:
@@ -131,11 +132,11 @@ def _cut_after_spaces(texts: pa.StringArray) -> pa.ListArray:
     return pa.ListArray.from_arrays(np.searchsorted(starts, bounds).astype(np.int32), pieces)
 
 
-def refine(pieces: pa.ListArray, split: Splitter, *, trim: bool = False) -> Tokens:
-    """Split each document's pieces further. The words come out in alphabetical order."""
+def refine(pieces: pa.ListArray, split_all: Callable[[pa.StringArray], pa.ListArray]) -> Tokens:
+    """Split each document's pieces further, each distinct one once. The words come out alphabetically."""
     flat = pieces.flatten()
     encoded = (flat.fill_null("") if flat.null_count else flat).dictionary_encode()
-    inside = _split_each(pc.ascii_trim_whitespace(encoded.dictionary) if trim else encoded.dictionary, split)
+    inside = split_all(encoded.dictionary)
     words, ids = numbered(inside.flatten())
     found = pa.ListArray.from_arrays(inside.offsets, ids).take(encoded.indices)
     return Tokens(found.values.to_numpy(), found.offsets.to_numpy()[pieces.offsets.to_numpy()], words)
@@ -150,7 +151,7 @@ def numbered(tokens: pa.StringArray) -> tuple[Strings, NDArray[np.int32]]:
     return Strings(encoded.dictionary.take(order)), places.take(encoded.indices.to_numpy())
 
 
-def _split_each(pieces: pa.StringArray, split: Splitter) -> pa.ListArray:
+def split_each(pieces: pa.StringArray, split: Splitter) -> pa.ListArray:
     """The tokens of each piece. Arrow takes those pieces for which `split_words` needs no special rule."""
     if split is not split_words or len(pieces) < _FEWEST_FOR_ARROW:
         return _as_lists(map(split, pieces.to_pylist()))
