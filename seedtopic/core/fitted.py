@@ -77,9 +77,9 @@ class Fit:
         return found
 
     @cached_property
-    def seed_weights(self) -> sparse.csr_array:
-        """Words x topics."""
-        return self._seed_table(negative=False)
+    def seed_weights(self) -> torch.Tensor:
+        """Words x topics, on the CPU."""
+        return torch.from_numpy(self._seed_table(negative=False).toarray())
 
     @cached_property
     @torch.inference_mode()
@@ -87,8 +87,7 @@ class Fit:
         """What the mixture knows of each word, if there is one and it knows anything."""
         if self.sharing.mixture is None:
             return None
-        seeds = torch.as_tensor(self.seed_weights.toarray(), device=self.device)
-        return self.sharing.mixture.word_table(self.model, seeds)
+        return self.sharing.mixture.word_table(self.model, self.seed_weights.to(self.device))
 
     def allowed(self, matrix: sparse.csr_array) -> NDArray[np.bool_]:
         """Documents x topics: false where a negative seed rules the topic out."""

@@ -195,8 +195,8 @@ def _mixed(fit: Fit, matrix: sparse.csr_array, probabilities: Table) -> Table:
 
 
 def _tagged(fit: Fit, matrix: sparse.csr_array, shares: Shares, named: int) -> NDArray[np.bool_]:
-    seed_counts = torch.from_numpy((matrix @ fit.seed_weights).toarray()[:, :named])
-    return fit.sharing.tagger(shares, seed_counts, torch.from_numpy(matrix.sum(axis=1))).numpy()
+    counts = SparseMatrix.from_scipy(matrix)
+    return fit.sharing.tagger(shares, (counts @ fit.seed_weights)[:, :named], counts.row_sums()).numpy()
 
 
 def _table(fit: Fit, dataset: Dataset) -> Table:

@@ -81,7 +81,7 @@ def further_words(evidence: Evidence, words: int) -> list[list[str]]:
     """
     fitted, positions = evidence.fitted, evidence.assignments.positions()
     seeded, presence = len(fitted.seeds.topics), sparse.csr_array(evidence.matrix > 0, dtype=np.float32)
-    holds = (presence @ fitted.seed_weights).toarray()[:, :seeded] > 0
+    holds = (presence @ fitted.seed_weights.numpy())[:, :seeded] > 0
     given, spread = np.equal.outer(positions, np.arange(seeded)), presence.sum(axis=0)[:, None]
     recall = (holds & given).sum(axis=0) / given.sum(axis=0).clip(1)
     meets_seeds = presence.T @ holds.astype(np.float32) >= _LEAST_COMPANY * recall * spread

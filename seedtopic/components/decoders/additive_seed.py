@@ -41,4 +41,5 @@ class AdditiveSeedDecoder(PlainDecoder):
         deviation = self.eta.masked_fill(self.seeds, self.kappa) if self.pin_seeds else self.eta
         logits = self.log_background + deviation
         # These are close to log probabilities, so no maximum is needed, and this is faster than log_softmax.
-        return logits - logits.exp().sum(0).log()
+        # A difference would negate the whole table's gradient.
+        return logits + logits.exp().sum(0).reciprocal().log()

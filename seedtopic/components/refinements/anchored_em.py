@@ -5,7 +5,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from seedtopic.components.refinements.anchors import Anchors
 from seedtopic.components.refinements.rare_topics import RareTopics
-from seedtopic.components.refinements.rounds import Rounds, ramp, size_bonus, skew
+from seedtopic.components.refinements.rounds import Rounds, Scores, ramp, size_bonus, skew
 from seedtopic.core.kinds import Refined, Refinement, Strengths, View
 from seedtopic.core.problem import Problem
 from seedtopic.registry import register
@@ -59,24 +59,22 @@ class AnchoredEm(Refinement):
     def _all_rounds(self, strengths: Strengths, rounds: Rounds) -> Refined:
         left = strengths.rounds - min(self.trial_rounds, strengths.rounds)
         for _ in range(strengths.rounds - left):
-            refined = self._round(rounds, 0, 0)
+            scores = self._round(rounds, 0, 0)
         # On an even corpus, the bonus would only starve a topic with weak seeds.
-        sizes = rounds.relative_sizes(self.size_sharpness * refined.logits)
+        sizes = rounds.relative_sizes(self.size_sharpness * scores.logits)
         unevenness = ramp(float(skew(sizes)), self.even, self.uneven) * (strengths.size_prior > 0)
         if unevenness:
             rounds.restart()
             left = strengths.rounds
         for _ in range(left):
-            refined = self._round(rounds, unevenness, strengths.size_prior)
-        return refined
+            scores = self._round(rounds, unevenness, strengths.size_prior)
+        return rounds.with_context(scores)
 
-    def _round(self, rounds: Rounds, unevenness: float, size_prior: float) -> Refined:
+    def _round(self, rounds: Rounds, unevenness: float, size_prior: float) -> Scores:
         scale = self.vote_scale * (1 + self.firmer * unevenness)
-        refined = rounds.score(rounds.count(), scale, self.emphasis, self.own_vote, self.absence)
+        scores = rounds.score(rounds.count(), scale, self.emphasis, self.own_vote, self.absence)
         if unevenness:
-            sizes = rounds.relative_sizes(self.size_sharpness * refined.logits)
-            refined.logits[:, : len(sizes)] += (
-                unevenness * size_prior * size_bonus(sizes, self.size_smoothing)
-            )
-        rounds.settle(refined)
-        return refined
+            sizes = rounds.relative_sizes(self.size_sharpness * scores.logits)
+            scores.logits[:, : len(sizes)] += unevenness * size_prior * size_bonus(sizes, self.size_smoothing)
+        rounds.settle(scores.logits)
+        return scores

@@ -80,7 +80,8 @@ class OpenEm(Refinement):
             counts, shared = rounds.count(), 1 / (1 + (recall / self.pooled_at) ** self.pooling)
             twins = (_likeness(counts, problem) - self.alike).clamp_min(0)
             counts[:, seeded:].lerp_(counts[:, seeded:].mean(1, keepdim=True), shared)
-            refined = rounds.score(counts, self.vote_scale, self.emphasis, self.own_vote, self.absence)
+            scores = rounds.score(counts, self.vote_scale, self.emphasis, self.own_vote, self.absence)
+            refined = rounds.with_context(scores)
 
             sizes = rounds.relative_sizes(refined.logits)
             strength = strengths.size_prior * (skew(sizes) / self.uneven).tanh()
@@ -90,7 +91,7 @@ class OpenEm(Refinement):
             )
             refined.logits.add_(bias)
             refined.context.add_(bias)
-            rounds.settle(refined)
+            rounds.settle(refined.logits)
         return refined
 
     def _background_bias(self, rounds: Rounds, context: Tensor, recall: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The steps of naive Bayes EM on tf-idf, which both shipped refinements take."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,6 +14,13 @@ from seedtopic.core.kinds import Refined, Strengths, View
 from seedtopic.core.problem import Problem
 
 _RULED_OUT = -1e4
+
+
+class Scores(NamedTuple):
+    logits: Tensor
+    votes: Tensor
+    own: Tensor
+    """What takes each document's own vote back."""
 
 
 class Rounds:
@@ -53,9 +61,7 @@ class Rounds:
         """Words x topics: each topic's tf-idf under the current beliefs."""
         return self.problem.corpus.tfidf.T @ self.beliefs
 
-    def score(
-        self, counts: Tensor, scale: float, emphasis: float, own_vote: float, absence: float
-    ) -> Refined:
+    def score(self, counts: Tensor, scale: float, emphasis: float, own_vote: float, absence: float) -> Scores:
         # At a common size, one amount of smoothing suits all topics.
         sizes = counts.sum(0) + 1e-3
         resizing = sizes.mean() / sizes
@@ -71,12 +77,14 @@ class Rounds:
         without = (counts - occurrence).clamp_min_(0).mul_(resizing).add_(self._smoothing)
         own = (self.seeds.rest @ without.div_(smoothed).log_().mul_(say)).mul_(self.beliefs)
 
-        context = self.seeds.rest @ votes
-        logits = (self.seeds.tfidf @ votes).add_(context).add_(own, alpha=own_vote).add_(self._pull)
+        logits = (self.problem.corpus.tfidf @ votes).add_(own, alpha=own_vote).add_(self._pull)
         logits.addcmul_(self.seeds.lacks, self.seeds.absence(self.recall), value=absence)
         for view in self._views:
             logits += view(self.beliefs)
-        return Refined(logits, votes, context.add_(own))
+        return Scores(logits, votes, own)
+
+    def with_context(self, scores: Scores) -> Refined:
+        return Refined(scores.logits, scores.votes, (self.seeds.rest @ scores.votes).add_(scores.own))
 
     def relative_sizes(self, logits: Tensor) -> Tensor:
         """Each seeded topic's size over their mean. One that is held to a limit counts as of mean size."""
@@ -87,14 +95,12 @@ class Rounds:
             sizes[list(self._limits)] = sizes[unlimited].mean()
         return seeded * normalize(sizes, 0)
 
-    def settle(self, refined: Refined) -> None:
+    def settle(self, logits: Tensor) -> None:
         for topic, limit in self._limits.items():
-            hold_to(limit, topic, refined.logits, self.seeds)
-        self.beliefs = self._beliefs_from(refined.logits)
+            hold_to(limit, topic, logits, self.seeds)
+        self.beliefs = self._beliefs_from(logits)
         if (examples := self.problem.examples) is not None:
-            self.beliefs[examples.rows] = self._anchors.labelled_beliefs(
-                examples, refined.logits, self.beliefs
-            )
+            self.beliefs[examples.rows] = self._anchors.labelled_beliefs(examples, logits, self.beliefs)
         self.recall = self.seeds.recall(self.beliefs)
 
     def _beliefs_from(self, logits: Tensor) -> Tensor:

@@ -92,8 +92,8 @@ class RefinedTargets(Supervision):
 
 def most_confident(logits: Tensor, share: float) -> Tensor:
     """Whether each document is among this share of its topic, by its margin over its second topic."""
-    best = logits.topk(2, dim=1)
-    labels, margins = best.indices[:, 0], best.values[:, 0] - best.values[:, 1]
+    best, labels = logits.max(1)
+    margins = best - logits.scatter(1, labels[:, None], -torch.inf).amax(1)
     return rank_within(labels, margins) < share * labels.bincount()[labels]
 
 
@@ -102,4 +102,5 @@ def rank_within(groups: Tensor, scores: Tensor) -> Tensor:
     order = scores.argsort(descending=True, stable=True)
     order = order[groups[order].argsort(stable=True)]
     sizes = groups.bincount()
-    return order.argsort() - (sizes.cumsum(0) - sizes)[groups]
+    places = torch.empty_like(order).scatter_(0, order, torch.arange(len(order), device=order.device))
+    return places - (sizes.cumsum(0) - sizes)[groups]

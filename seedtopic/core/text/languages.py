@@ -66,10 +66,10 @@ def likeliest_language(sample: str) -> str:
 
 
 def _likely_languages(sample: str) -> list[str]:
-    letters = regex.findall(r"\p{L}", sample)
+    letters = sum(map(len, regex.findall(r"\p{L}+", sample)))
     if not letters:
         return []
-    is_latin = len(regex.findall(r"\p{Latin}", sample)) > 0.8 * len(letters)
+    is_latin = sum(map(len, regex.findall(r"\p{Latin}+", sample))) > 0.8 * letters
     # chardet knows English at once, which spares most fits the second that the better model takes to load.
     if is_latin and chardet.detect(sample.encode(errors="replace"))["language"] == "en":
         return ["en"]
