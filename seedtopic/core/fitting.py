@@ -12,40 +12,27 @@ from numpy.typing import NDArray
 
 from seedtopic.core.choices import check_size, free_topics_wanted, usable_inputs, warn_of_inputs
 from seedtopic.core.config import Config
-from seedtopic.core.corpus import Corpus
 from seedtopic.core.dataset import Dataset
 from seedtopic.core.declared import Declared
 from seedtopic.core.descriptions import description_words
-from seedtopic.core.familiarity import Familiarity
 from seedtopic.core.fitted import Fit
 from seedtopic.core.guidance import Guidance, links_within
 from seedtopic.core.kinds.base import History
-from seedtopic.core.label_learning import (
-    corrected,
-    examples_among,
-    labels_to_learn,
-    seed_revision,
-    with_labelled,
-)
+from seedtopic.core.label_learning import corrected, examples_among, labels_to_learn, seed_revision
 from seedtopic.core.labelled import KnownLabels
 from seedtopic.core.monitor import Monitor, Score
-from seedtopic.core.passages import Splitting, split
 from seedtopic.core.problem import Problem
 from seedtopic.core.recipe import Recipe
 from seedtopic.core.runtime import device_for, repeatable
-from seedtopic.core.sampling import Limits, Lottery, needs_sample, sample_counted
 from seedtopic.core.scoring import score
 from seedtopic.core.seed_counts import count_for_seeds
 from seedtopic.core.seeds import Seeds
-from seedtopic.core.sparse import SparseMatrix
 from seedtopic.core.text.counting import Counts
-from seedtopic.core.text.patterns import find_patterns
-from seedtopic.core.text.vocabulary import Vocabulary
-from seedtopic.errors import SeedTopicError, quoted
+from seedtopic.core.training_set import Sample, TrainingSet, training_set
+from seedtopic.errors import quoted
 from seedtopic.registry import to_spec
 
 logger = logging.getLogger(__name__)
-Rows = NDArray[np.intp]
 
 
 @torch.inference_mode(False)
@@ -69,54 +56,20 @@ def fit(
     model, seeds, labelled = recipe.model, guidance.seeds, labels_to_learn(recipe, guidance.labels)
     wanted = free_topics_wanted(recipe, seeds, config.unseeded, len(labelled.new_topics) if labelled else 0)
     warn_of_inputs(model, guidance.given - {"labels"})
-    limits = Limits.of(recipe)
-    in_corpus = np.arange(len(dataset))  # each document's row in the dataset that was given
-    if needs_sample(dataset, limits):
-        lottery = Lottery.of(config, recipe, seeds, dataset, rows)
-        allowed = in_corpus if rows is None else in_corpus[rows]
-        in_corpus = allowed[lottery.lots(dataset).take(allowed).winners(limits)[0]]
-        if labelled:
-            in_corpus = np.union1d(in_corpus, labelled.rows)
-            labelled = replace(labelled, rows=np.searchsorted(in_corpus, labelled.rows))
-        dataset, rows = lottery.sample(dataset, in_corpus), None
-    elif labelled and rows is not None:
-        rows = np.union1d(rows, labelled.rows).tolist()
-    counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
-    if derived := description_words(seeds, counts, rows):
-        seeds = seeds.with_derived(derived)
-        counts = count_for_seeds(dataset, seeds, recipe.preprocessing, config.language, rows)
-        for name, words in derived.items():
-            logger.info("Topic %r: from its description, %s also count as seeds", name, quoted(words))
+    sample = Sample.drawn(config, recipe, seeds, dataset, rows, labelled)
+    dataset, labelled = sample.dataset, sample.labelled
+    seeds, counts, derived = _with_descriptions(config, recipe, seeds, sample)
     of_labels: dict[str, Any] = {}
     if labelled:
-        beliefs = partial(_beliefs_without_labels, config, dataset, guidance, device, rows, validate)
+        beliefs = partial(_beliefs_without_labels, config, dataset, guidance, device, sample.rows, validate)
         revision = seed_revision(recipe, seeds, counts, labelled, beliefs)
         seeds = seeds.revised(revision)
         of_labels = {"revision": revision, "labels": KnownLabels.to_save(labelled, dataset)}
-    owners = np.arange(len(dataset))  # the document of each row of the counts
-    training = owners if rows is None else np.asarray(rows, np.intp)
-    cuttable = training[:0] if "links" in model.uses else training  # links join whole documents
-    splitting = Splitting.choose(recipe.passages, recipe.sharing.splitter, counts, cuttable)
-    if splitting.in_training:
-        passages = split(dataset, training, recipe.sharing.splitter, splitting, counts.rules)
-        counts = passages.dataset.counts(counts.rules, find_patterns(seeds.terms, counts.rules))
-        owners, rows = passages.documents, None
-        logger.info("Cut %s documents into %s passages", f"{len(training):,}", f"{len(counts):,}")
-    chosen = _rows_to_learn_from(recipe, counts, rows)
-    if (splitting.in_training or counts.tokens is None) and len(chosen) > limits.documents:
-        chosen = sample_counted(counts, chosen, limits, seeds, config.random_state)
-    chosen = with_labelled(chosen, owners, labelled) if labelled else chosen
-    vocabulary, corpus, chosen, familiarity = _training_corpus(recipe, counts, chosen, seeds, device)
-    if labelled and corpus.texts is None:  # the correction reads them
-        corpus = replace(corpus, texts=list(counts.source.texts(chosen)))
+    training = training_set(recipe, sample, counts, seeds, config.random_state, device)
+    splitting, counts, chosen, owners, corpus, vocabulary, familiarity = training
     check_size(len(chosen), len(vocabulary), len(seeds.topics), 0 if wanted == "auto" else wanted)
-    logger.info(
-        "Fitting %s %s with %s distinct words on %s",
-        f"{len(chosen):,}",
-        "passages" if splitting.in_training else "documents",
-        f"{len(vocabulary):,}",
-        device,
-    )
+    texts = f"{len(chosen):,} {'passages' if splitting.in_training else 'documents'}"
+    logger.info("Fitting %s with %s distinct words on %s", texts, f"{len(vocabulary):,}", device)
 
     declared = Declared.by(recipe)
     provenance = {
@@ -134,7 +87,7 @@ def fit(
     def as_fit(history: History) -> Fit:
         with torch.no_grad():
             word_scores = recipe.ranking(model.eval(), corpus).cpu().numpy()
-        whole = None if splitting.in_training else in_corpus[chosen]
+        whole = None if splitting.in_training else sample.places[chosen]
         return Fit(
             model, vocabulary, seeds, word_scores, history, provenance, recipe.sharing, splitting, whole
         )
@@ -149,19 +102,12 @@ def fit(
             seeded_names=list(seeds.topics),
             descriptions=seeds.descriptions,
             language=counts.rules.language,
-            owners=torch.as_tensor(owners[chosen], device=device) if splitting.in_training else None,
+            owners=torch.as_tensor(owners, device=device) if splitting.in_training else None,
             vouched=range(len(seeds.topics)) if wanted == 0 else (),
-            examples=examples_among(owners[chosen], labelled, seeds, device) if labelled else None,
+            examples=examples_among(owners, labelled, seeds, device) if labelled else None,
             monitor=monitor,
-            **declared.inputs(dataset, owners[chosen], config.files),
-            **_tensors(
-                recipe,
-                replace(guidance, seeds=seeds).only(usable_inputs(model)),
-                vocabulary,
-                chosen,
-                len(counts),
-                device,
-            ),
+            **declared.inputs(dataset, owners, config.files),
+            **_tensors(recipe, replace(guidance, seeds=seeds), training),
         )
         if recipe.seed_weighting:
             problem = replace(problem, seeds=recipe.seed_weighting(problem))
@@ -176,6 +122,19 @@ def fit(
             model = corrected(recipe, model, problem, labelled)
         provenance["validation"] = monitor.validation
         return as_fit(history)
+
+
+def _with_descriptions(
+    config: Config, recipe: Recipe, seeds: Seeds, sample: Sample
+) -> tuple[Seeds, Counts, dict[str, list[str]]]:
+    """The seeds with the words of their descriptions, the sample's counts for them, and those words."""
+    counts = count_for_seeds(sample.dataset, seeds, recipe.preprocessing, config.language, sample.rows)
+    if derived := description_words(seeds, counts, sample.rows):
+        seeds = seeds.with_derived(derived)
+        counts = count_for_seeds(sample.dataset, seeds, recipe.preprocessing, config.language, sample.rows)
+        for name, words in derived.items():
+            logger.info("Topic %r: from its description, %s also count as seeds", name, quoted(words))
+    return seeds, counts, derived
 
 
 def _beliefs_without_labels(
@@ -193,52 +152,16 @@ def _beliefs_without_labels(
     return score(fitted, dataset).probabilities
 
 
-def _rows_to_learn_from(recipe: Recipe, counts: Counts, rows: Sequence[int] | None) -> Rows:
-    allowed = np.arange(len(counts)) if rows is None else np.asarray(rows, np.intp)
-    if "links" in recipe.model.uses:
-        return allowed
-    declared = Declared.by(recipe)
-    # With an id or a column of their own, two documents are no copies.
-    if recipe.selection and not (declared.ids or declared.columns):
-        allowed = allowed[recipe.selection(counts.matrix if rows is None else counts.matrix[allowed])]
-    return allowed
-
-
-def _training_corpus(
-    recipe: Recipe, counts: Counts, rows: Rows, seeds: Seeds, device: torch.device
-) -> tuple[Vocabulary, Corpus, Rows, Familiarity | None]:
-    """The model's words, and those of these rows that hold any."""
-    is_whole = np.array_equal(rows, np.arange(len(counts)))
-    training = counts if is_whole else replace(counts, tokens=None).take(rows)
-    if not training.matrix.nnz:
-        raise SeedTopicError("The documents hold no words. Check that the right texts or column were given.")
-    vocabulary = recipe.preprocessing.choose_vocabulary(training, seeds.terms)
-    seeds.report_missing(vocabulary, training.words, "descriptions" in recipe.model.uses)
-    seeds.report_twins(vocabulary)
-    matrix = vocabulary.align(training)
-    if len(filled := np.flatnonzero(np.diff(matrix.indptr))) < len(rows):
-        rows, matrix = rows[filled], matrix[filled]
-    texts = list(counts.source.texts(rows)) if "texts" in recipe.model.uses else None
-    enough = recipe.enough_known
-    familiarity = None if enough is None else Familiarity.of(training, vocabulary, enough)
-    return vocabulary, Corpus(SparseMatrix.from_scipy(matrix, device), texts), rows, familiarity
-
-
-def _tensors(
-    recipe: Recipe,
-    guidance: Guidance,
-    vocabulary: Vocabulary,
-    rows: Rows,
-    documents: int,
-    device: torch.device,
-) -> dict[str, Any]:
+def _tensors(recipe: Recipe, guidance: Guidance, training: TrainingSet) -> dict[str, Any]:
+    guidance, vocabulary = guidance.only(usable_inputs(recipe.model)), training.vocabulary
     seeds, uses, vectors = guidance.seeds, recipe.model.uses, guidance.vector_table(vocabulary)
     weights, negative = (seeds.weights(vocabulary, negative) for negative in (False, True))
+    links, device = guidance.links, training.corpus.device
     arrays = {
         "seeds": weights,
         "seed_ranks": seeds.ranks(vocabulary),
         "negative_seeds": negative if negative.any() else None,
-        "links": None if guidance.links is None else links_within(guidance.links, rows, documents),
+        "links": None if links is None else links_within(links, training.rows, len(training.counts)),
         "must_links": recipe.must_links.choose(guidance, vocabulary, vectors)
         if "must_links" in uses
         else None,
