@@ -25,7 +25,7 @@ from seedtopic.core.text.inputs import Input
 from seedtopic.core.text.vocabulary import Preprocessing
 
 SWEEPS = 200
-ROUNDS = 3
+ROUNDS = 5
 FEWEST_DOCUMENTS = 10
 """For a word to be in the counts of a race."""
 

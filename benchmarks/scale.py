@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from cases import load_cases, print_header, print_row
 from sklearn.metrics import f1_score
 
 LARGE = 560_000
+ROUNDS = 3
 COUNT_ONLY = """
 import csv, sys
 from sklearn.feature_extraction.text import CountVectorizer
@@ -103,6 +105,7 @@ def macro_f1(labels: Sequence[str] | pa.Array, results: Path) -> float:
 
 
 def large_fits(data: Path) -> None:
+    """Times are medians of alternating rounds."""
     print_header("work", "documents", "seconds", "GiB", "time over CountVectorizer's", "macro F1")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -127,14 +130,15 @@ def large_fits(data: Path) -> None:
             "`seedtopic predict`": predict,
             "`seedtopic predict --threads 1`": [*predict, "--threads", 1],
         }
-        times: list[float] = []
-        for name, arguments in works.items():
-            seconds, memory = run(folder, *arguments)
-            f1 = macro_f1(labels, folder / "out/documents.csv") if times else ""
-            times.append(seconds)
-            print_row(
-                [name, f"{LARGE:,}", f"{seconds:.1f}", f"{memory:.2f}", f"{seconds / times[0]:.2f}x", f1]
-            )
+        runs: dict[str, list[tuple[float, float]]] = {name: [] for name in works}
+        scores = {}
+        for name, arguments in [*works.items()] * ROUNDS:
+            runs[name].append(run(folder, *arguments))
+            scores[name] = "" if COUNT_ONLY in arguments else macro_f1(labels, folder / "out/documents.csv")
+        times = [median(seconds for seconds, _ in own) for own in runs.values()]
+        for name, seconds in zip(works, times, strict=True):
+            peak, ratio = max(memory for _, memory in runs[name]), f"{seconds / times[0]:.2f}x"
+            print_row([name, f"{LARGE:,}", f"{seconds:.1f}", f"{peak:.2f}", ratio, scores[name]])
         gains = times[2] / times[1], times[6] / times[5]
         print("\nAll threads against one: `fit` {:.2f}x, `predict` {:.2f}x.".format(*gains))
 
