@@ -181,3 +181,8 @@ def test_calibration_by_hand():
         calibration.allocate(problem.shape)
         calibration.fit(problem, refined, 3.0)
         assert_close(calibration(scores), scale * factor * scores)
+
+
+def test_confidence_is_the_lead_over_the_second_topic_and_not_the_height():
+    logits = torch.tensor([[9.0, 8, 0], [3, 0, 1], [5, 5, -9], [2, -1, -1]])
+    assert most_confident(logits, 0.5).tolist() == [False, True, False, True]

@@ -107,6 +107,7 @@ def test_arrow_splits_as_the_rules_do(texts):
 
 
 @given(st.lists(st.lists(st.sampled_from("abc"), max_size=6), min_size=1, max_size=6), st.integers(1, 30))
+@example([["c", "a", "b"]], 30)
 def test_words_and_phrases_are_counted_within_documents_whatever_the_chunks(documents, chunk_size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(counting, "_CHUNK_SIZE", chunk_size)
@@ -115,6 +116,7 @@ def test_words_and_phrases_are_counted_within_documents_whatever_the_chunks(docu
         )
     for tokens, bag in zip(documents, bags(counts), strict=True):
         assert bag == Counter(tokens) + Counter({"a b": "".join(tokens).count("ab")})
+    assert list(counts.words) == sorted(counts.words)
 
 
 def test_token_lists_and_matrices_are_folded_but_not_split():
