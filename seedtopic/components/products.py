@@ -13,7 +13,7 @@ from torch.nn import functional
 
 _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _HAS_BFLOAT16 = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
-_FEWEST_MULTIPLICATIONS = 10_000_000
+_FEWEST_MULTIPLICATIONS = 4_000_000
 """With fewer, the call to oneDNN costs as much as it saves."""
 _FEWEST_FOR_BFLOAT16 = 128
 """Rows, inputs and outputs. With fewer, converting costs as much as it saves."""
