@@ -1,6 +1,7 @@
 """Whole commands in processes of their own, on a synthetic corpus of any size. It needs Linux."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,8 @@ from sklearn.metrics import f1_score
 
 LARGE = 560_000
 ROUNDS = 3
+ENVIRONMENT = dict(os.environ)
+"""As it was before Dask, whose local cluster limits the threads and the allocator of all later processes."""
 COUNT_ONLY = """
 import csv, sys
 from sklearn.feature_extraction.text import CountVectorizer
@@ -79,6 +82,7 @@ def run(folder: Path, *arguments: object) -> tuple[float, float]:
     result = subprocess.run(
         [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)],
         cwd=folder,
+        env=ENVIRONMENT,
         capture_output=True,
         text=True,
     )
