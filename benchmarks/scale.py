@@ -76,13 +76,13 @@ def write_synthetic(data: Path, folder: Path, documents: int) -> list[str]:
     return Synthetic(data, folder).write(folder / f"{documents}.csv", documents).to_pylist()
 
 
-def run(folder: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds, and peak memory in GiB."""
+def run(folder: Path, *arguments: object, **variables: str) -> tuple[float, float]:
+    """Seconds, and peak memory in GiB. `variables` are added to the environment."""
     start = time.perf_counter()
     result = subprocess.run(
         [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)],
         cwd=folder,
-        env=ENVIRONMENT,
+        env=ENVIRONMENT | variables,
         capture_output=True,
         text=True,
     )
