@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -77,10 +78,11 @@ def whole_fits(corpus: Generated, device: str, folder: Path) -> None:
         for config, options in configs.items():
             seconds, scores = [], []
             for name in ("cpu", device):
-                empty_cache = {CACHE_VARIABLE: tempfile.mkdtemp(dir=folder)}
+                os.environ[CACHE_VARIABLE] = tempfile.mkdtemp(dir=folder)
                 command = ["fit", f"{size}.csv", "--config", config, "--device", name, "--language", "en"]
-                command += [*options, "--out", "out", "--overwrite"]
-                seconds.append(run(folder, "-m", "seedtopic", *command, **empty_cache)[0])
+                seconds.append(
+                    run(folder, "-m", "seedtopic", *command, *options, "--out", "out", "--overwrite")[0]
+                )
                 scores.append(
                     macro_f1(corpus.labels[:size], folder / "out/documents.csv")
                     if "--seeds" in options

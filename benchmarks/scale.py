@@ -9,6 +9,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +21,6 @@ from sklearn.metrics import f1_score
 
 LARGE = 560_000
 ROUNDS = 3
-ENVIRONMENT = dict(os.environ)
-"""As it was before Dask, whose local cluster limits the threads and the allocator of all later processes."""
 COUNT_ONLY = """
 import csv, sys
 from sklearn.feature_extraction.text import CountVectorizer
@@ -76,13 +75,12 @@ def write_synthetic(data: Path, folder: Path, documents: int) -> list[str]:
     return Synthetic(data, folder).write(folder / f"{documents}.csv", documents).to_pylist()
 
 
-def run(folder: Path, *arguments: object, **variables: str) -> tuple[float, float]:
-    """Seconds, and peak memory in GiB. `variables` are added to the environment."""
+def run(folder: Path, *arguments: object) -> tuple[float, float]:
+    """Seconds, and peak memory in GiB."""
     start = time.perf_counter()
     result = subprocess.run(
         [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)],
         cwd=folder,
-        env=ENVIRONMENT | variables,
         capture_output=True,
         text=True,
     )
@@ -167,7 +165,7 @@ def cluster(data: Path) -> None:
 
     shards, size = 16, LARGE // 8
     print_header("work", "workers", "documents", "seconds", "documents a second", "macro F1")
-    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"n_workers": 0, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
         tempfile.TemporaryDirectory() as scratch,
         distributed.LocalCluster(**options) as local,
@@ -184,8 +182,10 @@ def cluster(data: Path) -> None:
             (2, "predict model docs --out two", "two"),
             (2, "fit docs --seeds seeds.json --out fit", "fit/documents.csv"),
         ):
-            local.scale(workers)
-            client.wait_for_workers(workers)
+            # Starting a worker sets limits on threads and the allocator, which later commands would inherit.
+            with mock.patch.dict(os.environ):
+                local.scale(workers)
+                client.wait_for_workers(workers)
             client.run(exec, "import seedtopic.streaming.parts", {})
             seconds, _ = run_command(folder, f"{command} {address}")
             speed, f1 = f"{len(labels) / seconds:,.0f}", macro_f1(labels, folder / results)
